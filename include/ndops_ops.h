@@ -113,6 +113,10 @@ enum {
     NDOPS_OP_IS_NEGATIVE = 172, /* x < 0 */
     NDOPS_OP_ASTYPE = 190, /* x, converted to the output's dtype */
     NDOPS_OP_FILL = 191, /* value, everywhere. Parameters: value */
+    NDOPS_OP_CONJ = 195, /* x, with its imaginary part negated */
+    NDOPS_OP_REAL = 196, /* the real part of x */
+    NDOPS_OP_IMAG = 197, /* the imaginary part of x */
+    NDOPS_OP_ANGLE = 198, /* the angle of x from the positive real axis, in [−π, π] */
 };
 
 /* The transform along axes ops. */
@@ -270,8 +274,8 @@ enum {
 enum {
     NDOPS_OP_DOT = 700, /* Σx·y */
     NDOPS_OP_MANHATTAN = 701, /* Σ|x − y| */
-    NDOPS_OP_EUCLIDEAN = 702, /* √Σ(x − y)² */
-    NDOPS_OP_SQEUCLIDEAN = 703, /* Σ(x − y)² */
+    NDOPS_OP_EUCLIDEAN = 702, /* √Σ|x − y|² */
+    NDOPS_OP_SQEUCLIDEAN = 703, /* Σ|x − y|² */
     NDOPS_OP_CHEBYSHEV = 704, /* the greatest |x − y| */
     NDOPS_OP_COSINE_SIMILARITY = 705, /* Σx·y / (‖x‖·‖y‖), within [−1, 1] */
     NDOPS_OP_COSINE = 706, /* 1 − cosine_similarity, within [0, 2] */

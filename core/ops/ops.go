@@ -114,6 +114,10 @@ const (
 	IsNegative              Op = 172 // x < 0
 	Astype                  Op = 190 // x, converted to the output's dtype
 	Fill                    Op = 191 // value, everywhere. Parameters: value
+	Conj                    Op = 195 // x, with its imaginary part negated
+	Real                    Op = 196 // the real part of x
+	Imag                    Op = 197 // the imaginary part of x
+	Angle                   Op = 198 // the angle of x from the positive real axis, in [−π, π]
 )
 
 // The transform along axes ops.
@@ -271,8 +275,8 @@ const (
 const (
 	Dot              Op = 700 // Σx·y
 	Manhattan        Op = 701 // Σ|x − y|
-	Euclidean        Op = 702 // √Σ(x − y)²
-	Sqeuclidean      Op = 703 // Σ(x − y)²
+	Euclidean        Op = 702 // √Σ|x − y|²
+	Sqeuclidean      Op = 703 // Σ|x − y|²
 	Chebyshev        Op = 704 // the greatest |x − y|
 	CosineSimilarity Op = 705 // Σx·y / (‖x‖·‖y‖), within [−1, 1]
 	Cosine           Op = 706 // 1 − cosine_similarity, within [0, 2]

@@ -129,6 +129,10 @@ __all__ = [
     "not_finite",
     "is_positive",
     "is_negative",
+    "conj",
+    "conjugate",
+    "real",
+    "imag",
     "add",
     "subtract",
     "multiply",
@@ -1319,6 +1323,39 @@ def is_negative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
 
 
 @hide_refused
+def conj(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """x, with its imaginary part negated.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("conj", refused)
+    return elementwise(195, b"", None, x, out)
+
+
+@hide_refused
+def real(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the real part of x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("real", refused)
+    return elementwise(196, b"", None, x, out)
+
+
+@hide_refused
+def imag(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
+    """the imaginary part of x.
+
+    Elementwise. `out` may be `x`.
+    """
+    if refused:
+        refuse_keywords("imag", refused)
+    return elementwise(197, b"", None, x, out)
+
+
+@hide_refused
 def add(x: ArrayLike, y: ArrayLike, out: Array | None = None, **refused: None) -> Any:
     """x + y.
 
@@ -2452,6 +2489,7 @@ rad2deg = degrees
 deg2rad = radians
 bitwise_invert = invert
 bitwise_not = invert
+conjugate = conj
 true_divide = divide
 remainder = mod
 bitwise_left_shift = left_shift

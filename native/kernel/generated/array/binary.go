@@ -196,35 +196,47 @@ func addFloat64(a *kernel.Args) {
 
 func addComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := v4 + v5
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13, v14 := v4+v6, v5+v7
 		v3 = v3 + -1
-		*(*complex64)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+8
+		*(*float32)(unsafe.Add(nil, v10)) = v13
+		*(*float32)(unsafe.Add(nil, v10+4)) = v14
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
 
 func addComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := v4 + v5
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13, v14 := v4+v6, v5+v7
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+16
+		*(*float64)(unsafe.Add(nil, v10)) = v13
+		*(*float64)(unsafe.Add(nil, v10+8)) = v14
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -437,35 +449,47 @@ func subtractFloat64(a *kernel.Args) {
 
 func subtractComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := v4 - v5
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13, v14 := v4-v6, v5-v7
 		v3 = v3 + -1
-		*(*complex64)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+8
+		*(*float32)(unsafe.Add(nil, v10)) = v13
+		*(*float32)(unsafe.Add(nil, v10+4)) = v14
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
 
 func subtractComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := v4 - v5
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13, v14 := v4-v6, v5-v7
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+16
+		*(*float64)(unsafe.Add(nil, v10)) = v13
+		*(*float64)(unsafe.Add(nil, v10+8)) = v14
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -695,35 +719,48 @@ func multiplyFloat64(a *kernel.Args) {
 
 func multiplyComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := v4 * v5
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13, v14, v15, v16 := float64(v4), float64(v5), float64(v6), float64(v7)
+		v17, v18 := float32(math.FMA(v13, v15, -(float64(v14*v16)))), float32(math.FMA(v13, v16, float64(v14*v15)))
 		v3 = v3 + -1
-		*(*complex64)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+8
+		*(*float32)(unsafe.Add(nil, v10)) = v17
+		*(*float32)(unsafe.Add(nil, v10+4)) = v18
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
 
 func multiplyComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := v4 * v5
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13, v14 := float64(v4*v6)-float64(v5*v7), float64(v4*v7)+float64(v5*v6)
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+16
+		*(*float64)(unsafe.Add(nil, v10)) = v13
+		*(*float64)(unsafe.Add(nil, v10+8)) = v14
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -800,35 +837,73 @@ func divideFloat64(a *kernel.Args) {
 
 func divideComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := v4 / v5
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13, v14, v15, v16 := float64(v4), float64(v5), float64(v6), float64(v7)
+		v17 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))) <= math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+		v18, v19, v20, v21 := scalar.Select(v17, v15, v16), scalar.Select(v17, v16, v15), scalar.Select(v17, v13, v14), scalar.Select(v17, v14, v13)
+		v22 := v19 / v18
+		v23, v24 := v18+float64(v22*v19), float64(v20*v22)
+		v25, v26 := (v20+float64(v21*v22))/v23, scalar.Select(v17, (v21-v24), (v24-v21))/v23
+		v27, v28 := (v25 != v25) && (v26 != v26), v25
+		if v27 {
+			v28 = scalar.QuotientReal(v13, v14, v15, v16)
+		}
+		v29 := v26
+		if v27 {
+			v29 = scalar.QuotientImag(v13, v14, v15, v16)
+		}
+		v30, v31 := float32(v28), float32(v29)
 		v3 = v3 + -1
-		*(*complex64)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+8
+		*(*float32)(unsafe.Add(nil, v10)) = v30
+		*(*float32)(unsafe.Add(nil, v10+4)) = v31
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
 
 func divideComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := v4 / v5
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) <= math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
+		v14, v15, v16, v17 := scalar.Select(v13, v6, v7), scalar.Select(v13, v7, v6), scalar.Select(v13, v4, v5), scalar.Select(v13, v5, v4)
+		v18 := v15 / v14
+		v19, v20 := v14+float64(v18*v15), float64(v16*v18)
+		v21, v22 := (v16+float64(v17*v18))/v19, scalar.Select(v13, (v17-v20), (v20-v17))/v19
+		v23, v24 := (v21 != v21) && (v22 != v22), v21
+		if v23 {
+			v24 = scalar.QuotientReal(v4, v5, v6, v7)
+		}
+		v25 := v22
+		if v23 {
+			v25 = scalar.QuotientImag(v4, v5, v6, v7)
+		}
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+16
+		*(*float64)(unsafe.Add(nil, v10)) = v24
+		*(*float64)(unsafe.Add(nil, v10+8)) = v25
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -866,6 +941,56 @@ func divideBFloat16(a *kernel.Args) {
 		v3 = v3 + -1
 		*(*uint16)(unsafe.Add(nil, v8)) = v12
 		v6, v7, v8 = v6+v1, v7+v2, v8+2
+	}
+}
+
+func maximumComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v5 == v5
+		v14 := ((v4 == v4) && v13) && !((((v6 < v4) && (v7 == v7)) && v13) || ((v6 == v4) && (v7 <= v5)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v10)) = v15
+		*(*float32)(unsafe.Add(nil, v10+4)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
+	}
+}
+
+func maximumComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v5 == v5
+		v14 := ((v4 == v4) && v13) && !((((v6 < v4) && (v7 == v7)) && v13) || ((v6 == v4) && (v7 <= v5)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v10)) = v15
+		*(*float64)(unsafe.Add(nil, v10+8)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -1092,6 +1217,56 @@ func minimumFloat64(a *kernel.Args) {
 		v3 = v3 + -1
 		*(*float64)(unsafe.Add(nil, v8)) = v9
 		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func minimumComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v5 == v5
+		v14 := ((v4 == v4) && v13) && !((((v4 < v6) && v13) && (v7 == v7)) || ((v4 == v6) && (v5 <= v7)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v10)) = v15
+		*(*float32)(unsafe.Add(nil, v10+4)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
+	}
+}
+
+func minimumComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v5 == v5
+		v14 := ((v4 == v4) && v13) && !((((v4 < v6) && v13) && (v7 == v7)) || ((v4 == v6) && (v5 <= v7)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v10)) = v15
+		*(*float64)(unsafe.Add(nil, v10+8)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 
@@ -2917,40 +3092,59 @@ func axpyFloat64(a *kernel.Args) {
 func axpyComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v5 complex64
-	var v6 complex64
-	var v7 complex64
-	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	var v10 float32
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 = *(*complex64)(unsafe.Add(nil, v8)), *(*complex64)(unsafe.Add(nil, v9)), *(*complex64)(unsafe.Add(nil, v10))
-		v12 := (v5 * v7) + v6
+		v15 := *(*float32)(unsafe.Add(nil, v11+4))
+		v5, v6 = *(*float32)(unsafe.Add(nil, v11)), v15
+		v16 := *(*float32)(unsafe.Add(nil, v12+4))
+		v7, v8 = *(*float32)(unsafe.Add(nil, v12)), v16
+		v17 := *(*float32)(unsafe.Add(nil, v13+4))
+		v9, v10 = *(*float32)(unsafe.Add(nil, v13)), v17
+		v18, v19, v20, v21 := float64(v5), float64(v6), float64(v9), float64(v10)
+		v22, v23 := float32(math.FMA(v18, v20, -(float64(v19*v21))))+v7, float32(math.FMA(v18, v21, float64(v19*v20)))+v8
 		v4 = v4 + -1
-		*(*complex64)(unsafe.Add(nil, v11)) = v12
-		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
+		*(*float32)(unsafe.Add(nil, v14)) = v22
+		*(*float32)(unsafe.Add(nil, v14+4)) = v23
+		v11, v12, v13, v14 = v11+v1, v12+v2, v13+v3, v14+8
 	}
 }
 
 func axpyComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v5 complex128
-	var v6 complex128
-	var v7 complex128
-	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 = *(*complex128)(unsafe.Add(nil, v8)), *(*complex128)(unsafe.Add(nil, v9)), *(*complex128)(unsafe.Add(nil, v10))
-		v12 := (v5 * v7) + v6
+		v15 := *(*float64)(unsafe.Add(nil, v11+8))
+		v5, v6 = *(*float64)(unsafe.Add(nil, v11)), v15
+		v16 := *(*float64)(unsafe.Add(nil, v12+8))
+		v7, v8 = *(*float64)(unsafe.Add(nil, v12)), v16
+		v17 := *(*float64)(unsafe.Add(nil, v13+8))
+		v9, v10 = *(*float64)(unsafe.Add(nil, v13)), v17
+		v18, v19 := (float64(v5*v9)-float64(v6*v10))+v7, (float64(v5*v10)+float64(v6*v9))+v8
 		v4 = v4 + -1
-		*(*complex128)(unsafe.Add(nil, v11)) = v12
-		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+16
+		*(*float64)(unsafe.Add(nil, v14)) = v18
+		*(*float64)(unsafe.Add(nil, v14+8)) = v19
+		v11, v12, v13, v14 = v11+v1, v12+v2, v13+v3, v14+16
 	}
 }
 

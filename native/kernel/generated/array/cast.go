@@ -195,9 +195,10 @@ func castBoolToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint8)(unsafe.Add(nil, v4))
-		v6 := complex(float32(scalar.Min(v3, uint8(0x1))), 0)
+		v6 := float32(scalar.Min(v3, uint8(0x1)))
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -211,9 +212,10 @@ func castBoolToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint8)(unsafe.Add(nil, v4))
-		v6 := complex(float64(scalar.Min(v3, uint8(0x1))), 0)
+		v6 := float64(scalar.Min(v3, uint8(0x1)))
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -422,9 +424,10 @@ func castInt8ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int8)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -438,9 +441,10 @@ func castInt8ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int8)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -649,9 +653,10 @@ func castUint8ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint8)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -665,9 +670,10 @@ func castUint8ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint8)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -876,9 +882,10 @@ func castInt16ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int16)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -892,9 +899,10 @@ func castInt16ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int16)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -1103,9 +1111,10 @@ func castUint16ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -1119,9 +1128,10 @@ func castUint16ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -1339,9 +1349,10 @@ func castInt32ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int32)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -1355,9 +1366,10 @@ func castInt32ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int32)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -1575,9 +1587,10 @@ func castUint32ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint32)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -1591,9 +1604,10 @@ func castUint32ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint32)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -1813,9 +1827,10 @@ func castInt64ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int64)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -1829,9 +1844,10 @@ func castInt64ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*int64)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -2051,9 +2067,10 @@ func castUint64ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint64)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -2067,9 +2084,10 @@ func castUint64ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint64)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -2280,9 +2298,10 @@ func castFloat16ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float32(scalar.FromHalf(v3)), 0)
+		v6 := scalar.FromHalf(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -2296,9 +2315,10 @@ func castFloat16ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float64(scalar.FromHalf(v3)), 0)
+		v6 := float64(scalar.FromHalf(v3))
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -2506,9 +2526,10 @@ func castBFloat16ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float32(math.Float32frombits((uint32(v3) << 16))), 0)
+		v6 := math.Float32frombits((uint32(v3) << 16))
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -2522,9 +2543,10 @@ func castBFloat16ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*uint16)(unsafe.Add(nil, v4))
-		v6 := complex(float64(math.Float32frombits((uint32(v3) << 16))), 0)
+		v6 := float64(math.Float32frombits((uint32(v3) << 16)))
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -2734,9 +2756,10 @@ func castFloat32ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*float32)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := v3
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -2750,9 +2773,10 @@ func castFloat32ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*float32)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := float64(v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
@@ -2967,9 +2991,10 @@ func castFloat64ToComplex64(a *kernel.Args) {
 			break
 		}
 		v3 = *(*float64)(unsafe.Add(nil, v4))
-		v6 := complex(float32(v3), 0)
+		v6 := float32(v3)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5)) = v6
+		*(*float32)(unsafe.Add(nil, v5+4)) = float32(0)
 		v4, v5 = v4+v1, v5+8
 	}
 }
@@ -2983,474 +3008,85 @@ func castFloat64ToComplex128(a *kernel.Args) {
 			break
 		}
 		v3 = *(*float64)(unsafe.Add(nil, v4))
-		v6 := complex(float64(v3), 0)
+		v6 := v3
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5)) = v6
+		*(*float64)(unsafe.Add(nil, v5+8)) = float64(0)
 		v4, v5 = v4+v1, v5+16
 	}
 }
 
 func castComplex64ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.Select((v3 != complex(float32(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Select(((v3 != float32(0)) || (v4 != float32(0))), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex64ToInt8(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := int8(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*int8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex64ToUint8(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := uint8(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex64ToInt16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := int16(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*int16)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex64ToUint16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := uint16(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex64ToInt32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ToInt32(float64(real(v3)))
-		v2 = v2 + -1
-		*(*int32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex64ToUint32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := uint32(scalar.ToInt64(float64(float64(real(v3)))))
-		v2 = v2 + -1
-		*(*uint32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex64ToInt64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ToInt64(float64(float64(real(v3))))
-		v2 = v2 + -1
-		*(*int64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
-	}
-}
-
-func castComplex64ToUint64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := float64(real(v3))
-		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
-		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
-		v2 = v2 + -1
-		*(*uint64)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+8
-	}
-}
-
-func castComplex64ToFloat16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ToHalf(real(v3))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex64ToBFloat16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := real(v3)
-		v7 := math.Float32bits(v6)
-		v8 := scalar.Select((v6 != v6), (v7 | uint32(0x400000)), ((v7 + uint32(0x7fff)) + ((v7 >> 16) & uint32(0x1))))
-		v9 := uint16((v8 >> 16))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v9
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex64ToFloat32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := real(v3)
-		v2 = v2 + -1
-		*(*float32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex64ToFloat64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := float64(real(v3))
-		v2 = v2 + -1
-		*(*float64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*uint8)(unsafe.Add(nil, v6)) = v8
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func castComplex64ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := complex128(v3)
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+16
+		*(*float64)(unsafe.Add(nil, v6)) = v8
+		*(*float64)(unsafe.Add(nil, v6+8)) = v9
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
 func castComplex128ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.Select((v3 != complex(float64(float64(0)), 0)), uint8(0x1), uint8(0x0))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Select(((v3 != float64(0)) || (v4 != float64(0))), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex128ToInt8(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := int8(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*int8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex128ToUint8(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := uint8(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+1
-	}
-}
-
-func castComplex128ToInt16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := int16(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*int16)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex128ToUint16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := uint16(scalar.ToInt32(float64(real(v3))))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex128ToInt32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.ToInt32(float64(real(v3)))
-		v2 = v2 + -1
-		*(*int32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex128ToUint32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := uint32(scalar.ToInt64(float64(real(v3))))
-		v2 = v2 + -1
-		*(*uint32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex128ToInt64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.ToInt64(float64(real(v3)))
-		v2 = v2 + -1
-		*(*int64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
-	}
-}
-
-func castComplex128ToUint64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := real(v3)
-		v7 := uint64(scalar.ToInt64(float64((v6 - float64(9.223372036854776e+18))))) ^ uint64(0x8000000000000000)
-		v8 := scalar.Select((float64(9.223372036854776e+18) <= v6), v7, uint64(scalar.ToInt64(float64(v6))))
-		v2 = v2 + -1
-		*(*uint64)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+8
-	}
-}
-
-func castComplex128ToFloat16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := math.Float64bits(real(v3))
-		v7 := math.Float64frombits(((v6 | ((v6 & uint64(0x1fffffff)) + uint64(0x1fffffff))) &^ uint64(0x1fffffff)))
-		v8 := scalar.ToHalf(float32(v7))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex128ToBFloat16(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := real(v3)
-		v7 := float32(v6)
-		v8 := float64(v7)
-		v9 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) < math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
-		v10 := (math.Float32bits(v7) - scalar.Select(v9, uint32(0x1), uint32(0x0))) | scalar.Select((v8 != v6), uint32(0x1), uint32(0x0))
-		v11 := math.Float32frombits(v10)
-		v12 := scalar.Select((v11 != v11), (v10 | uint32(0x400000)), ((v10 + uint32(0x7fff)) + ((v10 >> 16) & uint32(0x1))))
-		v13 := uint16((v12 >> 16))
-		v2 = v2 + -1
-		*(*uint16)(unsafe.Add(nil, v5)) = v13
-		v4, v5 = v4+v1, v5+2
-	}
-}
-
-func castComplex128ToFloat32(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := float32(real(v3))
-		v2 = v2 + -1
-		*(*float32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
-	}
-}
-
-func castComplex128ToFloat64(a *kernel.Args) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v2 < 1 {
-			break
-		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := real(v3)
-		v2 = v2 + -1
-		*(*float64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*uint8)(unsafe.Add(nil, v6)) = v8
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func castComplex128ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := complex64(v3)
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float32(v3), float32(v4)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float32)(unsafe.Add(nil, v6)) = v8
+		*(*float32)(unsafe.Add(nil, v6+4)) = v9
+		v5, v6 = v5+v1, v6+8
 	}
 }
 

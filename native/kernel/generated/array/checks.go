@@ -43,37 +43,41 @@ func notFiniteFloat64(a *kernel.Args) {
 
 func notFiniteComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-		v8 := scalar.Select((!v6 || !v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v9 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v10 := scalar.Select((!v8 || !v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func notFiniteComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		v8 := scalar.Select((!v6 || !v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v9 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v10 := scalar.Select((!v8 || !v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
@@ -548,56 +552,82 @@ func iscloseFloat64(a *kernel.Args) {
 func iscloseComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v7 complex64
-	var v8 complex64
-	var v9 complex64
-	var v10 complex64
-	var v11 complex64
-	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	var v10 float32
+	var v11 float32
+	var v12 float32
+	var v13 float32
+	v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
 		if v6 < 1 {
 			break
 		}
-		v7, v8, v9, v10 = *(*complex64)(unsafe.Add(nil, v12)), *(*complex64)(unsafe.Add(nil, v13)), *(*complex64)(unsafe.Add(nil, v14)), *(*complex64)(unsafe.Add(nil, v15))
-		v11 = *(*complex64)(unsafe.Add(nil, v16))
-		v18, v19, v20 := v7-v8, real(v8), imag(v8)
-		v21 := scalar.Hypot(real(v18), imag(v18)) <= (float32(scalar.Hypot(v19, v20)*real(v9)) + real(v10))
-		v22 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-		v23, v24, v25 := math.Float32frombits((math.Float32bits(v20)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v7), imag(v7)
-		v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (real(v11) != float32(0))
-		v27 := scalar.Select((((v21 && !(!v22 || !v23)) || (v7 == v8)) || v26), uint8(0x1), uint8(0x0))
+		v20 := *(*float32)(unsafe.Add(nil, v14+4))
+		v7, v8 = *(*float32)(unsafe.Add(nil, v14)), v20
+		v21 := *(*float32)(unsafe.Add(nil, v15+4))
+		v9, v10, v11, v12, v13 = *(*float32)(unsafe.Add(nil, v15)), v21, *(*float32)(unsafe.Add(nil, v16)), *(*float32)(unsafe.Add(nil, v17)), *(*float32)(unsafe.Add(nil, v18))
+		v22, v23 := v7-v9, v8-v10
+		v24 := math.Float32frombits((math.Float32bits(v22) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v25, v26, v27 := math.Float32frombits((math.Float32bits(v23)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v22), float64(v23)
+		v28 := scalar.Select((v24 || v25), math.Float64frombits(0x7ff0000000000000), math.FMA(v26, v26, float64(v27*v27)))
+		v29, v30 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))
+		v31, v32, v33 := (v29 == math.Float32frombits(0x7f800000)) || (v30 == math.Float32frombits(0x7f800000)), float64(v9), float64(v10)
+		v34 := scalar.Select(v31, math.Float64frombits(0x7ff0000000000000), math.FMA(v32, v32, float64(v33*v33)))
+		v35 := !(v29 < math.Float32frombits(0x7f800000)) || !(v30 < math.Float32frombits(0x7f800000))
+		v36 := (float32(math.Sqrt(v28)) <= (float32(float32(math.Sqrt(v34))*v11) + v12)) && !v35
+		v37 := (((v7 != v7) || (v8 != v8)) && ((v9 != v9) || (v10 != v10))) && (v13 != float32(0))
+		v38 := scalar.Select(((v36 || ((v7 == v9) && (v8 == v10))) || v37), uint8(0x1), uint8(0x0))
 		v6 = v6 + -1
-		*(*uint8)(unsafe.Add(nil, v17)) = v27
-		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
+		*(*uint8)(unsafe.Add(nil, v19)) = v38
+		v14, v15, v16, v17, v18, v19 = v14+v1, v15+v2, v16+v3, v17+v4, v18+v5, v19+1
 	}
 }
 
 func iscloseComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v7 complex128
-	var v8 complex128
-	var v9 complex128
-	var v10 complex128
-	var v11 complex128
-	v12, v13, v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	var v11 float64
+	var v12 float64
+	var v13 float64
+	v14, v15, v16 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v17, v18, v19 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	for {
 		if v6 < 1 {
 			break
 		}
-		v7, v8, v9, v10 = *(*complex128)(unsafe.Add(nil, v12)), *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14)), *(*complex128)(unsafe.Add(nil, v15))
-		v11 = *(*complex128)(unsafe.Add(nil, v16))
-		v18, v19, v20 := v7-v8, real(v8), imag(v8)
-		v21 := scalar.Hypot(real(v18), imag(v18)) <= (float64(scalar.Hypot(v19, v20)*real(v9)) + real(v10))
-		v22 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		v23, v24, v25 := math.Float64frombits((math.Float64bits(v20)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v7), imag(v7)
-		v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (real(v11) != float64(0))
-		v27 := scalar.Select((((v21 && !(!v22 || !v23)) || (v7 == v8)) || v26), uint8(0x1), uint8(0x0))
+		v20 := *(*float64)(unsafe.Add(nil, v14+8))
+		v7, v8 = *(*float64)(unsafe.Add(nil, v14)), v20
+		v21 := *(*float64)(unsafe.Add(nil, v15+8))
+		v9, v10, v11, v12, v13 = *(*float64)(unsafe.Add(nil, v15)), v21, *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v18))
+		v22, v23 := v7-v9, v8-v10
+		v24, v25 := math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff)))
+		v26 := v24 + v25
+		v27, v28 := float64(3.273390607896142e+150) < v26, v26 < float64(3.054936363499605e-151)
+		v29 := (v24 == math.Float64frombits(0x7ff0000000000000)) || (v25 == math.Float64frombits(0x7ff0000000000000))
+		v30 := scalar.Select(v27, float64(2.409919865102884e-181), scalar.Select(v28, float64(4.149515568880993e+180), float64(1)))
+		v31, v32, v33 := float64(v22*v30), float64(v23*v30), scalar.Select(v27, float64(4.149515568880993e+180), scalar.Select(v28, float64(2.409919865102884e-181), float64(1)))
+		v34 := scalar.Select(v29, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v31, v31, float64(v32*v32)))*v33))
+		v35, v36 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff)))
+		v37 := v35 + v36
+		v38, v39 := float64(3.273390607896142e+150) < v37, v37 < float64(3.054936363499605e-151)
+		v40 := (v35 == math.Float64frombits(0x7ff0000000000000)) || (v36 == math.Float64frombits(0x7ff0000000000000))
+		v41 := scalar.Select(v38, float64(2.409919865102884e-181), scalar.Select(v39, float64(4.149515568880993e+180), float64(1)))
+		v42, v43, v44 := float64(v9*v41), float64(v10*v41), scalar.Select(v38, float64(4.149515568880993e+180), scalar.Select(v39, float64(2.409919865102884e-181), float64(1)))
+		v45 := scalar.Select(v40, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v42, v42, float64(v43*v43)))*v44))
+		v46 := !(v35 < math.Float64frombits(0x7ff0000000000000)) || !(v36 < math.Float64frombits(0x7ff0000000000000))
+		v47 := (((v7 != v7) || (v8 != v8)) && ((v9 != v9) || (v10 != v10))) && (v13 != float64(0))
+		v48 := (((v34 <= (float64(v45*v11) + v12)) && !v46) || ((v7 == v9) && (v8 == v10))) || v47
+		v49 := scalar.Select(v48, uint8(0x1), uint8(0x0))
 		v6 = v6 + -1
-		*(*uint8)(unsafe.Add(nil, v17)) = v27
-		v12, v13, v14, v15, v16, v17 = v12+v1, v13+v2, v14+v3, v15+v4, v16+v5, v17+1
+		*(*uint8)(unsafe.Add(nil, v19)) = v49
+		v14, v15, v16, v17, v18, v19 = v14+v1, v15+v2, v16+v3, v17+v4, v18+v5, v19+1
 	}
 }
 
@@ -813,10 +843,9 @@ func anyNanComplex64Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex64)(unsafe.Add(nil, v8))
-					v11, v12 := real(v10), imag(v10)
-					v13 := scalar.Max(v7, scalar.Select(((v11 != v11) || (v12 != v12)), uint8(0x1), uint8(0x0)))
-					v7, v8, v9 = v13, v8+8, v9+-1
+					v10, v11 := *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v8+4))
+					v12 := scalar.Max(v7, scalar.Select(((v10 != v10) || (v11 != v11)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v12, v8+8, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -843,10 +872,9 @@ func anyNanComplex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex64)(unsafe.Add(nil, v10))
-					v13, v14 := real(v12), imag(v12)
-					v15 := scalar.Max(v9, scalar.Select(((v13 != v13) || (v14 != v14)), uint8(0x1), uint8(0x0)))
-					v9, v10, v11 = v15, v10+v5, v11+-1
+					v12, v13 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v14 := scalar.Max(v9, scalar.Select(((v12 != v12) || (v13 != v13)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v14, v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -870,10 +898,9 @@ func anyNanComplex128Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex128)(unsafe.Add(nil, v8))
-					v11, v12 := real(v10), imag(v10)
-					v13 := scalar.Max(v7, scalar.Select(((v11 != v11) || (v12 != v12)), uint8(0x1), uint8(0x0)))
-					v7, v8, v9 = v13, v8+16, v9+-1
+					v10, v11 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+					v12 := scalar.Max(v7, scalar.Select(((v10 != v10) || (v11 != v11)), uint8(0x1), uint8(0x0)))
+					v7, v8, v9 = v12, v8+16, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -900,10 +927,9 @@ func anyNanComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v13, v14 := real(v12), imag(v12)
-					v15 := scalar.Max(v9, scalar.Select(((v13 != v13) || (v14 != v14)), uint8(0x1), uint8(0x0)))
-					v9, v10, v11 = v15, v10+v5, v11+-1
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14 := scalar.Max(v9, scalar.Select(((v12 != v12) || (v13 != v13)), uint8(0x1), uint8(0x0)))
+					v9, v10, v11 = v14, v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1037,10 +1063,10 @@ func anyInfComplex64Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex64)(unsafe.Add(nil, v8))
-					v11 := math.Float32frombits((math.Float32bits(real(v10)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-					v12 := math.Float32frombits((math.Float32bits(imag(v10)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-					v7, v8, v9 = scalar.Max(v7, scalar.Select((v11 || v12), uint8(0x1), uint8(0x0))), v8+8, v9+-1
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v11 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8+4))) & uint32(0x7fffffff)))
+					v12 := (v10 == math.Float32frombits(0x7f800000)) || (v11 == math.Float32frombits(0x7f800000))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select(v12, uint8(0x1), uint8(0x0))), v8+8, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -1067,10 +1093,10 @@ func anyInfComplex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex64)(unsafe.Add(nil, v10))
-					v13 := math.Float32frombits((math.Float32bits(real(v12)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-					v14 := math.Float32frombits((math.Float32bits(imag(v12)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-					v9, v10, v11 = scalar.Max(v9, scalar.Select((v13 || v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10+4))) & uint32(0x7fffffff)))
+					v14 := (v12 == math.Float32frombits(0x7f800000)) || (v13 == math.Float32frombits(0x7f800000))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select(v14, uint8(0x1), uint8(0x0))), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1094,10 +1120,10 @@ func anyInfComplex128Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex128)(unsafe.Add(nil, v8))
-					v11 := math.Float64frombits((math.Float64bits(real(v10)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					v12 := math.Float64frombits((math.Float64bits(imag(v10)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					v7, v8, v9 = scalar.Max(v7, scalar.Select((v11 || v12), uint8(0x1), uint8(0x0))), v8+16, v9+-1
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8+8))) & uint64(0x7fffffffffffffff)
+					v12 := (math.Float64frombits(v10) == math.Float64frombits(0x7ff0000000000000)) || (math.Float64frombits(v11) == math.Float64frombits(0x7ff0000000000000))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select(v12, uint8(0x1), uint8(0x0))), v8+16, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -1124,10 +1150,10 @@ func anyInfComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v13 := math.Float64frombits((math.Float64bits(real(v12)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					v14 := math.Float64frombits((math.Float64bits(imag(v12)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					v9, v10, v11 = scalar.Max(v9, scalar.Select((v13 || v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10+8))) & uint64(0x7fffffffffffffff)
+					v14 := (math.Float64frombits(v12) == math.Float64frombits(0x7ff0000000000000)) || (math.Float64frombits(v13) == math.Float64frombits(0x7ff0000000000000))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select(v14, uint8(0x1), uint8(0x0))), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1274,10 +1300,10 @@ func allFiniteComplex64Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex64)(unsafe.Add(nil, v8))
-					v11 := math.Float32frombits((math.Float32bits(real(v10)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v12 := math.Float32frombits((math.Float32bits(imag(v10)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v7, v8, v9 = scalar.Max(v7, scalar.Select((!v11 || !v12), uint8(0x1), uint8(0x0))), v8+8, v9+-1
+					v10 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8))) & uint32(0x7fffffff)))
+					v11 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v8+4))) & uint32(0x7fffffff)))
+					v12 := !(v10 < math.Float32frombits(0x7f800000)) || !(v11 < math.Float32frombits(0x7f800000))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select(v12, uint8(0x1), uint8(0x0))), v8+8, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -1304,10 +1330,10 @@ func allFiniteComplex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex64)(unsafe.Add(nil, v10))
-					v13 := math.Float32frombits((math.Float32bits(real(v12)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v14 := math.Float32frombits((math.Float32bits(imag(v12)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v9, v10, v11 = scalar.Max(v9, scalar.Select((!v13 || !v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					v12 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10))) & uint32(0x7fffffff)))
+					v13 := math.Float32frombits((math.Float32bits(*(*float32)(unsafe.Add(nil, v10+4))) & uint32(0x7fffffff)))
+					v14 := !(v12 < math.Float32frombits(0x7f800000)) || !(v13 < math.Float32frombits(0x7f800000))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select(v14, uint8(0x1), uint8(0x0))), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1331,10 +1357,10 @@ func allFiniteComplex128Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := uint8(0x0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex128)(unsafe.Add(nil, v8))
-					v11 := math.Float64frombits((math.Float64bits(real(v10)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v12 := math.Float64frombits((math.Float64bits(imag(v10)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v7, v8, v9 = scalar.Max(v7, scalar.Select((!v11 || !v12), uint8(0x1), uint8(0x0))), v8+16, v9+-1
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8+8))) & uint64(0x7fffffffffffffff)
+					v12 := !(math.Float64frombits(v10) < math.Float64frombits(0x7ff0000000000000)) || !(math.Float64frombits(v11) < math.Float64frombits(0x7ff0000000000000))
+					v7, v8, v9 = scalar.Max(v7, scalar.Select(v12, uint8(0x1), uint8(0x0))), v8+16, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -1361,10 +1387,10 @@ func allFiniteComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*uint8)(unsafe.Add(nil, v4+v6)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v13 := math.Float64frombits((math.Float64bits(real(v12)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v14 := math.Float64frombits((math.Float64bits(imag(v12)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v9, v10, v11 = scalar.Max(v9, scalar.Select((!v13 || !v14), uint8(0x1), uint8(0x0))), v10+v5, v11+-1
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10+8))) & uint64(0x7fffffffffffffff)
+					v14 := !(math.Float64frombits(v12) < math.Float64frombits(0x7ff0000000000000)) || !(math.Float64frombits(v13) < math.Float64frombits(0x7ff0000000000000))
+					v9, v10, v11 = scalar.Max(v9, scalar.Select(v14, uint8(0x1), uint8(0x0))), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1516,14 +1542,19 @@ func allcloseComplex64Pass1Inner(a *kernel.Args) {
 			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
 			if 0 <= v15 {
 				for {
-					v16, v17 := *(*complex64)(unsafe.Add(nil, v13)), *(*complex64)(unsafe.Add(nil, v14))
-					v18, v19, v20 := v16-v17, real(v17), imag(v17)
-					v21 := scalar.Hypot(real(v18), imag(v18)) <= (float32(scalar.Hypot(v19, v20)*float32(v3)) + float32(v4))
-					v22 := math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v23, v24, v25 := math.Float32frombits((math.Float32bits(v20)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v16), imag(v16)
-					v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (float32(v5) != float32(0))
-					v27 := scalar.Select(!(((v21 && !(!v22 || !v23)) || (v16 == v17)) || v26), uint8(0x1), uint8(0x0))
-					v12, v13, v14, v15 = scalar.Max(v12, v27), v13+8, v14+8, v15+-1
+					v16, v17, v18, v19 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4)), *(*float32)(unsafe.Add(nil, v14)), *(*float32)(unsafe.Add(nil, v14+4))
+					v20, v21 := v16-v18, v17-v19
+					v22 := math.Float32frombits((math.Float32bits(v20) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v23, v24, v25 := math.Float32frombits((math.Float32bits(v21)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v20), float64(v21)
+					v26 := scalar.Select((v22 || v23), math.Float64frombits(0x7ff0000000000000), math.FMA(v24, v24, float64(v25*v25)))
+					v27, v28 := math.Float32frombits((math.Float32bits(v18) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v19) & uint32(0x7fffffff)))
+					v29, v30, v31 := (v27 == math.Float32frombits(0x7f800000)) || (v28 == math.Float32frombits(0x7f800000)), float64(v18), float64(v19)
+					v32 := scalar.Select(v29, math.Float64frombits(0x7ff0000000000000), math.FMA(v30, v30, float64(v31*v31)))
+					v33 := float32(math.Sqrt(v26)) <= (float32(float32(math.Sqrt(v32))*float32(v3)) + float32(v4))
+					v34 := !(v27 < math.Float32frombits(0x7f800000)) || !(v28 < math.Float32frombits(0x7f800000))
+					v35 := (((v16 != v16) || (v17 != v17)) && ((v18 != v18) || (v19 != v19))) && (float32(v5) != float32(0))
+					v36 := scalar.Select(!(((v33 && !v34) || ((v16 == v18) && (v17 == v19))) || v35), uint8(0x1), uint8(0x0))
+					v12, v13, v14, v15 = scalar.Max(v12, v36), v13+8, v14+8, v15+-1
 					if v15 < 0 {
 						break
 					}
@@ -1552,14 +1583,19 @@ func allcloseComplex64Pass1Outer(a *kernel.Args) {
 			for {
 				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v18, v19 := *(*complex64)(unsafe.Add(nil, v15)), *(*complex64)(unsafe.Add(nil, v16))
-					v20, v21, v22 := v18-v19, real(v19), imag(v19)
-					v23 := scalar.Hypot(real(v20), imag(v20)) <= (float32(scalar.Hypot(v21, v22)*float32(v5)) + float32(v6))
-					v24 := math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-					v25, v26, v27 := math.Float32frombits((math.Float32bits(v22)&uint32(0x7fffffff))) < math.Float32frombits(0x7f800000), real(v18), imag(v18)
-					v28 := (((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (float32(v7) != float32(0))
-					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
-					v14, v15, v16, v17 = scalar.Max(v14, v29), v15+v8, v16+v9, v17+-1
+					v18, v19, v20, v21 := *(*float32)(unsafe.Add(nil, v15)), *(*float32)(unsafe.Add(nil, v15+4)), *(*float32)(unsafe.Add(nil, v16)), *(*float32)(unsafe.Add(nil, v16+4))
+					v22, v23 := v18-v20, v19-v21
+					v24 := math.Float32frombits((math.Float32bits(v22) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v25, v26, v27 := math.Float32frombits((math.Float32bits(v23)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v22), float64(v23)
+					v28 := scalar.Select((v24 || v25), math.Float64frombits(0x7ff0000000000000), math.FMA(v26, v26, float64(v27*v27)))
+					v29, v30 := math.Float32frombits((math.Float32bits(v20) & uint32(0x7fffffff))), math.Float32frombits((math.Float32bits(v21) & uint32(0x7fffffff)))
+					v31, v32, v33 := (v29 == math.Float32frombits(0x7f800000)) || (v30 == math.Float32frombits(0x7f800000)), float64(v20), float64(v21)
+					v34 := scalar.Select(v31, math.Float64frombits(0x7ff0000000000000), math.FMA(v32, v32, float64(v33*v33)))
+					v35 := float32(math.Sqrt(v28)) <= (float32(float32(math.Sqrt(v34))*float32(v5)) + float32(v6))
+					v36 := !(v29 < math.Float32frombits(0x7f800000)) || !(v30 < math.Float32frombits(0x7f800000))
+					v37 := (((v18 != v18) || (v19 != v19)) && ((v20 != v20) || (v21 != v21))) && (float32(v7) != float32(0))
+					v38 := scalar.Select(!(((v35 && !v36) || ((v18 == v20) && (v19 == v21))) || v37), uint8(0x1), uint8(0x0))
+					v14, v15, v16, v17 = scalar.Max(v14, v38), v15+v8, v16+v9, v17+-1
 					if v17 <= 0 {
 						break
 					}
@@ -1585,14 +1621,26 @@ func allcloseComplex128Pass1Inner(a *kernel.Args) {
 			v12, v13, v14, v15 := uint8(0x0), v10, v11, v2-1
 			if 0 <= v15 {
 				for {
-					v16, v17 := *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14))
-					v18, v19, v20 := v16-v17, real(v17), imag(v17)
-					v21 := scalar.Hypot(real(v18), imag(v18)) <= (float64(scalar.Hypot(v19, v20)*v3) + v4)
-					v22 := math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v23, v24, v25 := math.Float64frombits((math.Float64bits(v20)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v16), imag(v16)
-					v26 := (((v24 != v24) || (v25 != v25)) && ((v19 != v19) || (v20 != v20))) && (v5 != float64(0))
-					v27 := scalar.Select(!(((v21 && !(!v22 || !v23)) || (v16 == v17)) || v26), uint8(0x1), uint8(0x0))
-					v12, v13, v14, v15 = scalar.Max(v12, v27), v13+16, v14+16, v15+-1
+					v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v20, v21 := v16-v18, v17-v19
+					v22, v23 := math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))
+					v24 := v22 + v23
+					v25, v26 := float64(3.273390607896142e+150) < v24, v24 < float64(3.054936363499605e-151)
+					v27 := (v22 == math.Float64frombits(0x7ff0000000000000)) || (v23 == math.Float64frombits(0x7ff0000000000000))
+					v28 := scalar.Select(v25, float64(2.409919865102884e-181), scalar.Select(v26, float64(4.149515568880993e+180), float64(1)))
+					v29, v30, v31 := float64(v20*v28), float64(v21*v28), scalar.Select(v25, float64(4.149515568880993e+180), scalar.Select(v26, float64(2.409919865102884e-181), float64(1)))
+					v32 := scalar.Select(v27, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v29, v29, float64(v30*v30)))*v31))
+					v33, v34 := math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff)))
+					v35 := v33 + v34
+					v36, v37 := float64(3.273390607896142e+150) < v35, v35 < float64(3.054936363499605e-151)
+					v38 := (v33 == math.Float64frombits(0x7ff0000000000000)) || (v34 == math.Float64frombits(0x7ff0000000000000))
+					v39 := scalar.Select(v36, float64(2.409919865102884e-181), scalar.Select(v37, float64(4.149515568880993e+180), float64(1)))
+					v40, v41, v42 := float64(v18*v39), float64(v19*v39), scalar.Select(v36, float64(4.149515568880993e+180), scalar.Select(v37, float64(2.409919865102884e-181), float64(1)))
+					v43 := scalar.Select(v38, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v40, v40, float64(v41*v41)))*v42))
+					v44 := !(v33 < math.Float64frombits(0x7ff0000000000000)) || !(v34 < math.Float64frombits(0x7ff0000000000000))
+					v45 := (((v16 != v16) || (v17 != v17)) && ((v18 != v18) || (v19 != v19))) && (v5 != float64(0))
+					v46 := (((v32 <= (float64(v43*v3) + v4)) && !v44) || ((v16 == v18) && (v17 == v19))) || v45
+					v12, v13, v14, v15 = scalar.Max(v12, scalar.Select(!v46, uint8(0x1), uint8(0x0))), v13+16, v14+16, v15+-1
 					if v15 < 0 {
 						break
 					}
@@ -1621,14 +1669,26 @@ func allcloseComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v14, v15, v16, v17 := *(*uint8)(unsafe.Add(nil, v4+v10)), v11, v12, v1
 				for {
-					v18, v19 := *(*complex128)(unsafe.Add(nil, v15)), *(*complex128)(unsafe.Add(nil, v16))
-					v20, v21, v22 := v18-v19, real(v19), imag(v19)
-					v23 := scalar.Hypot(real(v20), imag(v20)) <= (float64(scalar.Hypot(v21, v22)*v5) + v6)
-					v24 := math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-					v25, v26, v27 := math.Float64frombits((math.Float64bits(v22)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), real(v18), imag(v18)
-					v28 := (((v26 != v26) || (v27 != v27)) && ((v21 != v21) || (v22 != v22))) && (v7 != float64(0))
-					v29 := scalar.Select(!(((v23 && !(!v24 || !v25)) || (v18 == v19)) || v28), uint8(0x1), uint8(0x0))
-					v14, v15, v16, v17 = scalar.Max(v14, v29), v15+v8, v16+v9, v17+-1
+					v18, v19, v20, v21 := *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15+8)), *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v16+8))
+					v22, v23 := v18-v20, v19-v21
+					v24, v25 := math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff)))
+					v26 := v24 + v25
+					v27, v28 := float64(3.273390607896142e+150) < v26, v26 < float64(3.054936363499605e-151)
+					v29 := (v24 == math.Float64frombits(0x7ff0000000000000)) || (v25 == math.Float64frombits(0x7ff0000000000000))
+					v30 := scalar.Select(v27, float64(2.409919865102884e-181), scalar.Select(v28, float64(4.149515568880993e+180), float64(1)))
+					v31, v32, v33 := float64(v22*v30), float64(v23*v30), scalar.Select(v27, float64(4.149515568880993e+180), scalar.Select(v28, float64(2.409919865102884e-181), float64(1)))
+					v34 := scalar.Select(v29, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v31, v31, float64(v32*v32)))*v33))
+					v35, v36 := math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff)))
+					v37 := v35 + v36
+					v38, v39 := float64(3.273390607896142e+150) < v37, v37 < float64(3.054936363499605e-151)
+					v40 := (v35 == math.Float64frombits(0x7ff0000000000000)) || (v36 == math.Float64frombits(0x7ff0000000000000))
+					v41 := scalar.Select(v38, float64(2.409919865102884e-181), scalar.Select(v39, float64(4.149515568880993e+180), float64(1)))
+					v42, v43, v44 := float64(v20*v41), float64(v21*v41), scalar.Select(v38, float64(4.149515568880993e+180), scalar.Select(v39, float64(2.409919865102884e-181), float64(1)))
+					v45 := scalar.Select(v40, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v42, v42, float64(v43*v43)))*v44))
+					v46 := !(v35 < math.Float64frombits(0x7ff0000000000000)) || !(v36 < math.Float64frombits(0x7ff0000000000000))
+					v47 := (((v18 != v18) || (v19 != v19)) && ((v20 != v20) || (v21 != v21))) && (v7 != float64(0))
+					v48 := (((v34 <= (float64(v45*v5) + v6)) && !v46) || ((v18 == v20) && (v19 == v21))) || v47
+					v14, v15, v16, v17 = scalar.Max(v14, scalar.Select(!v48, uint8(0x1), uint8(0x0))), v15+v8, v16+v9, v17+-1
 					if v17 <= 0 {
 						break
 					}

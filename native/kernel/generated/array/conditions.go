@@ -196,35 +196,45 @@ func equalFloat64(a *kernel.Args) {
 
 func equalComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((v4 == v6) && (v5 == v7)), uint8(0x1), uint8(0x0))
 		v3 = v3 + -1
-		*(*uint8)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 
 func equalComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := scalar.Select((v4 == v5), uint8(0x1), uint8(0x0))
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((v4 == v6) && (v5 == v7)), uint8(0x1), uint8(0x0))
 		v3 = v3 + -1
-		*(*uint8)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 
@@ -452,35 +462,45 @@ func notEqualFloat64(a *kernel.Args) {
 
 func notEqualComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((v4 != v6) || (v5 != v7)), uint8(0x1), uint8(0x0))
 		v3 = v3 + -1
-		*(*uint8)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 
 func notEqualComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := scalar.Select((v4 != v5), uint8(0x1), uint8(0x0))
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((v4 != v6) || (v5 != v7)), uint8(0x1), uint8(0x0))
 		v3 = v3 + -1
-		*(*uint8)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 
@@ -2621,19 +2641,27 @@ func compareAndSetComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v5 uint8
-	var v6 complex64
-	var v7 complex64
-	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex64)(unsafe.Add(nil, v9)), *(*complex64)(unsafe.Add(nil, v10))
-		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v5 = *(*uint8)(unsafe.Add(nil, v10))
+		v14 := *(*float32)(unsafe.Add(nil, v11+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v11)), v14
+		v15 := *(*float32)(unsafe.Add(nil, v12+4))
+		v8, v9 = *(*float32)(unsafe.Add(nil, v12)), v15
+		v16 := v5 != uint8(0x0)
+		v17, v18 := scalar.Select(v16, v8, v6), scalar.Select(v16, v9, v7)
 		v4 = v4 + -1
-		*(*complex64)(unsafe.Add(nil, v11)) = v12
-		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
+		*(*float32)(unsafe.Add(nil, v13)) = v17
+		*(*float32)(unsafe.Add(nil, v13+4)) = v18
+		v10, v11, v12, v13 = v10+v1, v11+v2, v12+v3, v13+8
 	}
 }
 
@@ -2641,18 +2669,26 @@ func compareAndSetComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v5 uint8
-	var v6 complex128
-	var v7 complex128
-	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
-	v11 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	v10, v11, v12 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	for {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 = *(*uint8)(unsafe.Add(nil, v8)), *(*complex128)(unsafe.Add(nil, v9)), *(*complex128)(unsafe.Add(nil, v10))
-		v12 := scalar.Select((v5 != uint8(0x0)), v7, v6)
+		v5 = *(*uint8)(unsafe.Add(nil, v10))
+		v14 := *(*float64)(unsafe.Add(nil, v11+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v11)), v14
+		v15 := *(*float64)(unsafe.Add(nil, v12+8))
+		v8, v9 = *(*float64)(unsafe.Add(nil, v12)), v15
+		v16 := v5 != uint8(0x0)
+		v17, v18 := scalar.Select(v16, v8, v6), scalar.Select(v16, v9, v7)
 		v4 = v4 + -1
-		*(*complex128)(unsafe.Add(nil, v11)) = v12
-		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+16
+		*(*float64)(unsafe.Add(nil, v13)) = v17
+		*(*float64)(unsafe.Add(nil, v13+8)) = v18
+		v10, v11, v12, v13 = v10+v1, v11+v2, v12+v3, v13+16
 	}
 }

@@ -39,6 +39,70 @@ func sqrtFloat64(a *kernel.Args) {
 	}
 }
 
+func sqrtComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), math.Float64bits(float64(v4))
+		v10 := v9 & uint64(0x7fffffffffffffff)
+		v11, v12 := math.Float64frombits(v10), math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v13 := v12 + math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v14, v15 := float64(3.273390607896142e+150) < v13, v13 < float64(3.054936363499605e-151)
+		v16 := scalar.Select(v14, float64(2.409919865102884e-181), scalar.Select(v15, float64(4.149515568880993e+180), float64(1)))
+		v17, v18 := float64(v12*v16), float64(v11*v16)
+		v19 := float64((math.Sqrt(math.FMA(v17, v17, float64(v18*v18))) + v17) * float64(0.5))
+		v20 := scalar.Select(v14, float64(2.037035976334486e+90), scalar.Select(v15, float64(4.909093465297727e-91), float64(1)))
+		v21, v22 := float64(math.Sqrt(v19)*v20), v11 == math.Float64frombits(0x7ff0000000000000)
+		v23 := scalar.Select(((v12 == math.Float64frombits(0x7ff0000000000000)) || v22), math.Float64frombits(0x7ff0000000000000), v21)
+		v24, v25 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), (v11/scalar.Max(float64(9.332636185032189e-302), (v21+v21)))), v8 < float64(0)
+		v26, v27 := (math.Float64bits(scalar.Select(v25, v23, v24))&uint64(0x7fffffffffffffff))^(v9&uint64(0x8000000000000000)), float32(scalar.Select(v25, v24, v23))
+		v28 := float32(math.Float64frombits(v26))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v27
+		*(*float32)(unsafe.Add(nil, v6+4)) = v28
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func sqrtComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4)
+		v9 := v8 & uint64(0x7fffffffffffffff)
+		v10, v11 := math.Float64frombits(v9), math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v12 := v11 + math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v13, v14 := float64(3.273390607896142e+150) < v12, v12 < float64(3.054936363499605e-151)
+		v15 := scalar.Select(v13, float64(2.409919865102884e-181), scalar.Select(v14, float64(4.149515568880993e+180), float64(1)))
+		v16, v17 := float64(v11*v15), float64(v10*v15)
+		v18 := float64((math.Sqrt(math.FMA(v16, v16, float64(v17*v17))) + v16) * float64(0.5))
+		v19 := scalar.Select(v13, float64(2.037035976334486e+90), scalar.Select(v14, float64(4.909093465297727e-91), float64(1)))
+		v20, v21 := float64(math.Sqrt(v18)*v19), v10 == math.Float64frombits(0x7ff0000000000000)
+		v22 := scalar.Select(((v11 == math.Float64frombits(0x7ff0000000000000)) || v21), math.Float64frombits(0x7ff0000000000000), v20)
+		v23, v24 := scalar.Select(v21, math.Float64frombits(0x7ff0000000000000), (v10/scalar.Max(float64(9.332636185032189e-302), (v20+v20)))), v3 < float64(0)
+		v25, v26 := scalar.Select(v24, v23, v22), (math.Float64bits(scalar.Select(v24, v22, v23))&uint64(0x7fffffffffffffff))^(v8&uint64(0x8000000000000000))
+		v27 := math.Float64frombits(v26)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v25
+		*(*float64)(unsafe.Add(nil, v6+8)) = v27
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func sqrtFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -191,33 +255,213 @@ func expFloat64(a *kernel.Args) {
 
 func expComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexExp(v3)
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := scalar.Min(float64(1500), scalar.Max(float64(-1500), v8))
+		v11 := float64(v10 * float64(1.4426950408889634))
+		v12 := uint64(0x3fdfffffffffffff) ^ (math.Float64bits(v11) & uint64(0x8000000000000000))
+		v13, v14 := math.Trunc(math.Float64frombits(v12)+v11), math.Float64bits(v9)
+		v15 := v14 & uint64(0x7fffffffffffffff)
+		v16, v17, v18 := math.Float64frombits(v15), (v15&uint64(0xfffffffffffff))|uint64(0x10000000000000), (v15>>52)-uint64(0x3f5)
+		v19 := uint64(0x40) - v18
+		v20 := scalar.MulHigh(v17, ((uint64(0xfc2757d1f534ddc0) << v18) | (uint64(0xdb6295993c439041) >> v19)))
+		v21 := (uint64(0xa2f9836e4e441529) << v18) | (uint64(0xfc2757d1f534ddc0) >> v19)
+		v22, v23 := (v17*v21)+v20, scalar.MulHigh(v17, v21)+(v17*((uint64(0x0)<<v18)|(uint64(0xa2f9836e4e441529)>>v19)))
+		v24 := v23 + scalar.Select((v22 < v20), uint64(0x1), uint64(0x0))
+		v25 := v24 << 2
+		v26 := uint64((int64(v25) >> 63))
+		v27 := (v25 | (v22 >> 62)) ^ v26
+		v28 := uint64(0x43e) - (math.Float64bits(float64(int64((v27 &^ (v27 >> 1))))) >> 52)
+		v29 := scalar.MulHigh(((v27 << v28) | (((v22 << 2) ^ v26) >> (uint64(0x40) - v28))), uint64(0xc90fdaa22168c235))
+		v30, v31 := math.Float64frombits((((uint64(0x3c0) - v28) << 52) | (v26 << 63))), v16 < math.Float64frombits(0x7ff0000000000000)
+		v32 := (float64(0.7853981633974483) < v16) && v31
+		v33 := scalar.Select(v32, float64(float64(float64(int64((v29>>11)))*float64(2048))*v30), v16)
+		v34, v35 := scalar.Select(v32, float64(float64(int64((v29&uint64(0x7ff))))*v30), float64(0)), scalar.Select(v32, ((v24+uint64(0x2000000000000000))>>62), uint64(0x0))
+		v36, v37 := v32 && (float64(1.8014398509481984e+16) <= v16), float64(v33*v33)
+		v38 := math.FMA(math.FMA(float64(1), float64(v37*float64(-0.003676470588235294)), float64(1)), float64(v37*float64(-0.004761904761904762)), float64(1))
+		v39 := math.FMA(math.FMA(float64(1), float64(v37*float64(-0.0032679738562091504)), float64(1)), float64(v37*float64(-0.004166666666666667)), float64(1))
+		v40 := math.FMA(math.FMA(v38, float64(v37*float64(-0.00641025641025641)), float64(1)), float64(v37*float64(-0.00909090909090909)), float64(1))
+		v41 := math.FMA(math.FMA(v39, float64(v37*float64(-0.005494505494505495)), float64(1)), float64(v37*float64(-0.007575757575757576)), float64(1))
+		v42 := math.FMA(math.FMA(v40, float64(v37*float64(-0.013888888888888888)), float64(1)), float64(v37*float64(-0.023809523809523808)), float64(1))
+		v43 := math.FMA(math.FMA(v41, float64(v37*float64(-0.011111111111111112)), float64(1)), float64(v37*float64(-0.017857142857142856)), float64(1))
+		v44 := float64(v37 * float64(-0.5))
+		v45 := v44 + float64(1)
+		v46 := math.FMA(math.FMA((v34+v34), v33, math.FMA(v33, v33, -(v37))), float64(-0.5), ((float64(1) - v45) + v44))
+		v47 := math.FMA(float64(float64(v33*v37)*float64(-0.16666666666666666)), math.FMA(v42, float64(v37*float64(-0.05)), float64(1)), float64(v34*v45))
+		v48, v49 := v47+v33, math.FMA(float64(float64(v37*v37)*float64(0.041666666666666664)), math.FMA(v43, float64(v37*float64(-0.03333333333333333)), float64(1)), v46)
+		v50, v51 := v49+v45, int64(math.Float64bits(math.Float64frombits((v35<<63)))) < int64(0)
+		v52, v53 := math.Float64bits(scalar.Select(v51, v50, v48))^((v35<<62)&uint64(0x8000000000000000)), v14&uint64(0x8000000000000000)
+		v54 := math.Float64frombits((v52 ^ v53))
+		if v36 {
+			v54 = scalar.Sin(v9)
+		}
+		v55 := math.Float64bits(scalar.Select(v51, v48, v50)) ^ (((v35 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v56 := math.Float64frombits(v55)
+		if v36 {
+			v56 = scalar.Cos(v9)
+		}
+		v57 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v10))
+		v58 := math.RoundToEven(float64(v57 * float64(1.4426950408889634)))
+		v59 := math.FMA(-(v58), float64(2.8235290563031577e-13), math.FMA(-(v58), float64(0.693147180559663), v57))
+		v60 := float64(v59 * float64(0.0625))
+		v61 := math.FMA(math.FMA(float64(2.48015873015873e-05), v60, float64(0.0001984126984126984)), v60, float64(0.001388888888888889))
+		v62 := math.FMA(math.FMA(v61, v60, float64(0.008333333333333333)), v60, float64(0.041666666666666664))
+		v63 := math.FMA(math.FMA(math.FMA(v62, v60, float64(0.16666666666666666)), v60, float64(0.5)), v60, float64(1))
+		v64 := float64(v63 * v60)
+		v65 := float64((v64 + float64(2)) * v64)
+		v66 := float64((v65 + float64(2)) * v65)
+		v67, v68 := float64((v66+float64(2))*v66), math.Float64frombits((math.Float64bits((v58 + float64(6.755399441056767e+15))) << 52))
+		v69 := float64(math.FMA((v67+float64(2)), v67, float64(1)) * v68)
+		v70 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v71, v72 := v70 && !v31, math.Float64bits(v56)
+		v73 := math.Float64frombits((v72 & uint64(0x7fffffffffffffff)))
+		v74 := v73 < float64(2.2250738585072014e-308)
+		v75 := math.Float64bits(scalar.Select(v74, float64(v73*float64(1.8446744073709552e+19)), v73))
+		v76 := v75 + uint64(0x8000000000000)
+		v77 := math.Float64frombits(((v76 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v78 := scalar.Select(v74, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v79 := scalar.Select((v73 == math.Float64frombits(0x7ff0000000000000)), v73, (math.Float64frombits(((v76 >> 52) | uint64(0x4338000000000000))) - v78))
+		v80 := scalar.Select((v73 == float64(0)), math.Float64frombits(0xfff0000000000000), v79)
+		v81 := scalar.Select((float64(0) <= v73), v80, math.Float64frombits(0x7ff8000000000001))
+		v82 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v81+v13))) + float64(6.75539944105779e+15)
+		v83 := math.Float64bits(v82)
+		v84 := v83 >> 1
+		v85 := float64(float64(float64(v69*v77)*math.Float64frombits((v84<<52))) * math.Float64frombits(((v83 - v84) << 52)))
+		v86 := math.Float64frombits((math.Float64bits(v85) ^ (v72 & uint64(0x8000000000000000))))
+		v87, v88 := scalar.Select(v71, scalar.Max(v8, float64(0)), scalar.Select((v56 == v56), v86, v56)), math.Float64bits(v54)
+		v89 := math.Float64frombits((v88 & uint64(0x7fffffffffffffff)))
+		v90 := v89 < float64(2.2250738585072014e-308)
+		v91 := math.Float64bits(scalar.Select(v90, float64(v89*float64(1.8446744073709552e+19)), v89))
+		v92 := v91 + uint64(0x8000000000000)
+		v93 := math.Float64frombits(((v92 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v94 := scalar.Select(v90, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v95 := scalar.Select((v89 == math.Float64frombits(0x7ff0000000000000)), v89, (math.Float64frombits(((v92 >> 52) | uint64(0x4338000000000000))) - v94))
+		v96 := scalar.Select((v89 == float64(0)), math.Float64frombits(0xfff0000000000000), v95)
+		v97 := scalar.Select((float64(0) <= v89), v96, math.Float64frombits(0x7ff8000000000001))
+		v98 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v97+v13))) + float64(6.75539944105779e+15)
+		v99 := math.Float64bits(v98)
+		v100 := v99 >> 1
+		v101 := float64(float64(float64(v69*v93)*math.Float64frombits((v100<<52))) * math.Float64frombits(((v99 - v100) << 52)))
+		v102 := math.Float64frombits((math.Float64bits(v101) ^ (v88 & uint64(0x8000000000000000))))
+		v103, v104 := scalar.Select(((v9 == float64(0)) || (v71 && (v8 < float64(0)))), math.Float64frombits((uint64(0x0)^v53)), scalar.Select((v54 == v54), v102, v54)), float32(v87)
+		v105 := float32(v103)
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float32)(unsafe.Add(nil, v6)) = v104
+		*(*float32)(unsafe.Add(nil, v6+4)) = v105
+		v5, v6 = v5+v1, v6+8
 	}
 }
 
 func expComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexExp(v3)
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Min(float64(1500), scalar.Max(float64(-1500), v3))
+		v9 := float64(v8 * float64(1.4426950408889634))
+		v10 := uint64(0x3fdfffffffffffff) ^ (math.Float64bits(v9) & uint64(0x8000000000000000))
+		v11, v12 := math.Trunc(math.Float64frombits(v10)+v9), math.Float64bits(v4)
+		v13 := v12 & uint64(0x7fffffffffffffff)
+		v14, v15, v16 := math.Float64frombits(v13), (v13&uint64(0xfffffffffffff))|uint64(0x10000000000000), (v13>>52)-uint64(0x3f5)
+		v17 := uint64(0x40) - v16
+		v18 := scalar.MulHigh(v15, ((uint64(0xfc2757d1f534ddc0) << v16) | (uint64(0xdb6295993c439041) >> v17)))
+		v19 := (uint64(0xa2f9836e4e441529) << v16) | (uint64(0xfc2757d1f534ddc0) >> v17)
+		v20, v21 := (v15*v19)+v18, scalar.MulHigh(v15, v19)+(v15*((uint64(0x0)<<v16)|(uint64(0xa2f9836e4e441529)>>v17)))
+		v22 := v21 + scalar.Select((v20 < v18), uint64(0x1), uint64(0x0))
+		v23 := v22 << 2
+		v24 := uint64((int64(v23) >> 63))
+		v25 := (v23 | (v20 >> 62)) ^ v24
+		v26 := uint64(0x43e) - (math.Float64bits(float64(int64((v25 &^ (v25 >> 1))))) >> 52)
+		v27 := scalar.MulHigh(((v25 << v26) | (((v20 << 2) ^ v24) >> (uint64(0x40) - v26))), uint64(0xc90fdaa22168c235))
+		v28, v29 := math.Float64frombits((((uint64(0x3c0) - v26) << 52) | (v24 << 63))), v14 < math.Float64frombits(0x7ff0000000000000)
+		v30 := (float64(0.7853981633974483) < v14) && v29
+		v31 := scalar.Select(v30, float64(float64(float64(int64((v27>>11)))*float64(2048))*v28), v14)
+		v32, v33 := scalar.Select(v30, float64(float64(int64((v27&uint64(0x7ff))))*v28), float64(0)), scalar.Select(v30, ((v22+uint64(0x2000000000000000))>>62), uint64(0x0))
+		v34, v35 := v30 && (float64(1.8014398509481984e+16) <= v14), float64(v31*v31)
+		v36 := math.FMA(math.FMA(float64(1), float64(v35*float64(-0.003676470588235294)), float64(1)), float64(v35*float64(-0.004761904761904762)), float64(1))
+		v37 := math.FMA(math.FMA(float64(1), float64(v35*float64(-0.0032679738562091504)), float64(1)), float64(v35*float64(-0.004166666666666667)), float64(1))
+		v38 := math.FMA(math.FMA(v36, float64(v35*float64(-0.00641025641025641)), float64(1)), float64(v35*float64(-0.00909090909090909)), float64(1))
+		v39 := math.FMA(math.FMA(v37, float64(v35*float64(-0.005494505494505495)), float64(1)), float64(v35*float64(-0.007575757575757576)), float64(1))
+		v40 := math.FMA(math.FMA(v38, float64(v35*float64(-0.013888888888888888)), float64(1)), float64(v35*float64(-0.023809523809523808)), float64(1))
+		v41 := math.FMA(math.FMA(v39, float64(v35*float64(-0.011111111111111112)), float64(1)), float64(v35*float64(-0.017857142857142856)), float64(1))
+		v42 := float64(v35 * float64(-0.5))
+		v43 := v42 + float64(1)
+		v44 := math.FMA(math.FMA((v32+v32), v31, math.FMA(v31, v31, -(v35))), float64(-0.5), ((float64(1) - v43) + v42))
+		v45 := math.FMA(float64(float64(v31*v35)*float64(-0.16666666666666666)), math.FMA(v40, float64(v35*float64(-0.05)), float64(1)), float64(v32*v43))
+		v46, v47 := v45+v31, math.FMA(float64(float64(v35*v35)*float64(0.041666666666666664)), math.FMA(v41, float64(v35*float64(-0.03333333333333333)), float64(1)), v44)
+		v48, v49 := v47+v43, int64(math.Float64bits(math.Float64frombits((v33<<63)))) < int64(0)
+		v50, v51 := math.Float64bits(scalar.Select(v49, v48, v46))^((v33<<62)&uint64(0x8000000000000000)), v12&uint64(0x8000000000000000)
+		v52 := math.Float64frombits((v50 ^ v51))
+		if v34 {
+			v52 = scalar.Sin(v4)
+		}
+		v53 := math.Float64bits(scalar.Select(v49, v46, v48)) ^ (((v33 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v54 := math.Float64frombits(v53)
+		if v34 {
+			v54 = scalar.Cos(v4)
+		}
+		v55 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v8))
+		v56 := math.RoundToEven(float64(v55 * float64(1.4426950408889634)))
+		v57 := math.FMA(-(v56), float64(2.8235290563031577e-13), math.FMA(-(v56), float64(0.693147180559663), v55))
+		v58 := float64(v57 * float64(0.0625))
+		v59 := math.FMA(math.FMA(float64(2.48015873015873e-05), v58, float64(0.0001984126984126984)), v58, float64(0.001388888888888889))
+		v60 := math.FMA(math.FMA(v59, v58, float64(0.008333333333333333)), v58, float64(0.041666666666666664))
+		v61 := math.FMA(math.FMA(math.FMA(v60, v58, float64(0.16666666666666666)), v58, float64(0.5)), v58, float64(1))
+		v62 := float64(v61 * v58)
+		v63 := float64((v62 + float64(2)) * v62)
+		v64 := float64((v63 + float64(2)) * v63)
+		v65, v66 := float64((v64+float64(2))*v64), math.Float64frombits((math.Float64bits((v56 + float64(6.755399441056767e+15))) << 52))
+		v67 := float64(math.FMA((v65+float64(2)), v65, float64(1)) * v66)
+		v68 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v69, v70 := v68 && !v29, math.Float64bits(v54)
+		v71 := math.Float64frombits((v70 & uint64(0x7fffffffffffffff)))
+		v72 := v71 < float64(2.2250738585072014e-308)
+		v73 := math.Float64bits(scalar.Select(v72, float64(v71*float64(1.8446744073709552e+19)), v71))
+		v74 := v73 + uint64(0x8000000000000)
+		v75 := math.Float64frombits(((v74 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v76 := scalar.Select(v72, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v77 := scalar.Select((v71 == math.Float64frombits(0x7ff0000000000000)), v71, (math.Float64frombits(((v74 >> 52) | uint64(0x4338000000000000))) - v76))
+		v78 := scalar.Select((v71 == float64(0)), math.Float64frombits(0xfff0000000000000), v77)
+		v79 := scalar.Select((float64(0) <= v71), v78, math.Float64frombits(0x7ff8000000000001))
+		v80 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v79+v11))) + float64(6.75539944105779e+15)
+		v81 := math.Float64bits(v80)
+		v82 := v81 >> 1
+		v83 := float64(float64(float64(v67*v75)*math.Float64frombits((v82<<52))) * math.Float64frombits(((v81 - v82) << 52)))
+		v84 := math.Float64frombits((math.Float64bits(v83) ^ (v70 & uint64(0x8000000000000000))))
+		v85, v86 := scalar.Select(v69, scalar.Max(v3, float64(0)), scalar.Select((v54 == v54), v84, v54)), math.Float64bits(v52)
+		v87 := math.Float64frombits((v86 & uint64(0x7fffffffffffffff)))
+		v88 := v87 < float64(2.2250738585072014e-308)
+		v89 := math.Float64bits(scalar.Select(v88, float64(v87*float64(1.8446744073709552e+19)), v87))
+		v90 := v89 + uint64(0x8000000000000)
+		v91 := math.Float64frombits(((v90 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v92 := scalar.Select(v88, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v93 := scalar.Select((v87 == math.Float64frombits(0x7ff0000000000000)), v87, (math.Float64frombits(((v90 >> 52) | uint64(0x4338000000000000))) - v92))
+		v94 := scalar.Select((v87 == float64(0)), math.Float64frombits(0xfff0000000000000), v93)
+		v95 := scalar.Select((float64(0) <= v87), v94, math.Float64frombits(0x7ff8000000000001))
+		v96 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v95+v11))) + float64(6.75539944105779e+15)
+		v97 := math.Float64bits(v96)
+		v98 := v97 >> 1
+		v99 := float64(float64(float64(v67*v91)*math.Float64frombits((v98<<52))) * math.Float64frombits(((v97 - v98) << 52)))
+		v100 := math.Float64frombits((math.Float64bits(v99) ^ (v86 & uint64(0x8000000000000000))))
+		v101 := scalar.Select(((v4 == float64(0)) || (v69 && (v3 < float64(0)))), math.Float64frombits((uint64(0x0) ^ v51)), scalar.Select((v52 == v52), v100, v52))
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+16
+		*(*float64)(unsafe.Add(nil, v6)) = v85
+		*(*float64)(unsafe.Add(nil, v6+8)) = v101
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -276,6 +520,202 @@ func expm1Float64(a *kernel.Args) {
 	}
 }
 
+func expm1Complex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := scalar.Min(float64(1500), scalar.Max(float64(-1500), v8))
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12, v13 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10)), math.Float64bits(v9)
+		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
+		v15 := math.FMA(v14, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v16 := v15 - float64(6.755399441055744e+15)
+		v17 := math.FMA(-(v16), float64(6.123233995736766e-17), math.FMA(-(v16), float64(1.5707963267948966), v14))
+		v18, v19, v20 := math.FMA(-(v16), float64(-1.4973849048591698e-33), v17), math.Float64bits(v15), float64(1.099511627776e+12) < v14
+		v21 := scalar.Max(float64(0), math.FMA(v18, v18, -(float64(3.8725919148493183e-121))))
+		v22 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v21, float64(-2.505074007678177e-08)), v21, float64(2.755731356982735e-06))
+		v23 := math.FMA(math.FMA(v22, v21, float64(-0.00019841269829429895)), v21, float64(0.008333333333321896))
+		v24 := math.FMA(math.FMA(v23, v21, float64(-0.1666666666666663)), float64(v18*v21), v18)
+		v25 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v21, float64(2.087568729383381e-09)), v21, float64(-2.7557314071866805e-07))
+		v26 := math.FMA(math.FMA(v25, v21, float64(2.4801587288444234e-05)), v21, float64(-0.0013888888888872325))
+		v27 := math.FMA(math.FMA(math.FMA(v26, v21, float64(0.04166666666666659)), v21, float64(-0.5)), v21, float64(1))
+		v28 := int64(math.Float64bits(math.Float64frombits((v19 << 63)))) < int64(0)
+		v29, v30 := math.Float64bits(scalar.Select(v28, v27, v24))^((v19<<62)&uint64(0x8000000000000000)), v13&uint64(0x8000000000000000)
+		v31 := math.Float64frombits((v29 ^ v30))
+		if v20 {
+			v31 = scalar.Sin(v9)
+		}
+		v32 := math.Float64bits(scalar.Select(v28, v24, v27)) ^ (((v19 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v33 := math.Float64frombits(v32)
+		if v20 {
+			v33 = scalar.Cos(v9)
+		}
+		v34 := math.FMA(v12, v12, -(float64(3.8725919148493183e-121)))
+		v35 := math.FMA(math.FMA(float64(2.500409870974204e-08), v34, float64(2.7557573901553405e-06)), v34, float64(0.00019841269520167072))
+		v36 := math.FMA(math.FMA(float64(2.763048391728003e-07), v34, float64(2.4801492387466058e-05)), v34, float64(0.0013888888944386536))
+		v37 := math.FMA(math.FMA(v35, v34, float64(0.008333333333488407)), v12, math.FMA(v36, v34, float64(0.04166666666652687)))
+		v38 := math.FMA(math.FMA(v37, v12, float64(0.16666666666666421)), v12, float64(0.5000000000000011))
+		v39, v40 := math.FMA(math.FMA(v38, v12, float64(1)), v12, float64(1)), math.Float64bits(v8)
+		v41 := math.Float64frombits((v40 & uint64(0x7fffffffffffffff)))
+		v42, v43 := (v41 == math.Float64frombits(0x7ff0000000000000)) && !(v14 < math.Float64frombits(0x7ff0000000000000)), math.Float64bits(v33)
+		v44 := math.Float64frombits((v43 & uint64(0x7fffffffffffffff)))
+		v45 := v44 < float64(2.2250738585072014e-308)
+		v46 := math.Float64bits(scalar.Select(v45, float64(v44*float64(1.8446744073709552e+19)), v44))
+		v47 := v46 + uint64(0x8000000000000)
+		v48 := math.Float64frombits(((v47 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v49 := scalar.Select(v45, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v50 := scalar.Select((v44 == math.Float64frombits(0x7ff0000000000000)), v44, (math.Float64frombits(((v47 >> 52) | uint64(0x4338000000000000))) - v49))
+		v51 := scalar.Select((v44 == float64(0)), math.Float64frombits(0xfff0000000000000), v50)
+		v52 := scalar.Select((float64(0) <= v44), v51, math.Float64frombits(0x7ff8000000000001))
+		v53 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v52+v11))) + float64(6.75539944105779e+15)
+		v54 := math.Float64bits(v53)
+		v55 := v54 >> 1
+		v56 := float64(float64(float64(v39*v48)*math.Float64frombits((v55<<52))) * math.Float64frombits(((v54 - v55) << 52)))
+		v57 := math.Float64frombits((math.Float64bits(v56) ^ (v43 & uint64(0x8000000000000000))))
+		v58, v59 := scalar.Select(v42, scalar.Max(v8, float64(0)), scalar.Select((v33 == v33), v57, v33)), math.Float64bits(v31)
+		v60 := math.Float64frombits((v59 & uint64(0x7fffffffffffffff)))
+		v61 := v60 < float64(2.2250738585072014e-308)
+		v62 := math.Float64bits(scalar.Select(v61, float64(v60*float64(1.8446744073709552e+19)), v60))
+		v63 := v62 + uint64(0x8000000000000)
+		v64 := math.Float64frombits(((v63 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v65 := scalar.Select(v61, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v66 := scalar.Select((v60 == math.Float64frombits(0x7ff0000000000000)), v60, (math.Float64frombits(((v63 >> 52) | uint64(0x4338000000000000))) - v65))
+		v67 := scalar.Select((v60 == float64(0)), math.Float64frombits(0xfff0000000000000), v66)
+		v68 := scalar.Select((float64(0) <= v60), v67, math.Float64frombits(0x7ff8000000000001))
+		v69 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v68+v11))) + float64(6.75539944105779e+15)
+		v70 := math.Float64bits(v69)
+		v71 := v70 >> 1
+		v72 := float64(float64(float64(v39*v64)*math.Float64frombits((v71<<52))) * math.Float64frombits(((v70 - v71) << 52)))
+		v73 := math.Float64frombits((math.Float64bits(v72) ^ (v59 & uint64(0x8000000000000000))))
+		v74 := scalar.Select(((v9 == float64(0)) || (v42 && (v8 < float64(0)))), math.Float64frombits((uint64(0x0) ^ v30)), scalar.Select((v31 == v31), v73, v31))
+		v75 := scalar.Min(float64(800), scalar.Max(float64(-45), v8))
+		v76 := math.FMA(v75, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v77 := math.FMA(-(v76), float64(2.3190468138462996e-17), math.FMA(-(v76), float64(0.6931471805599453), v75))
+		v78 := math.FMA(v77, v77, -(float64(3.8725919148493183e-121)))
+		v79 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v78, float64(2.755739926720893e-06)), v78, float64(0.00019841269727395794))
+		v80 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v78, float64(2.48015044751498e-05)), v78, float64(0.0013888888932352562))
+		v81 := math.FMA(math.FMA(v79, v78, float64(0.008333333333386173)), v77, math.FMA(v80, v78, float64(0.04166666666657369)))
+		v82 := math.FMA(math.FMA(v81, v77, float64(0.16666666666666594)), v77, float64(0.5000000000000006))
+		v83 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v76, float64(100))))
+		v84, v85 := math.FMA(v82, scalar.Max(v78, float64(0)), v77)+(float64(1)-math.Float64frombits((v83<<52))), math.Float64bits((v76 + float64(6.75539944105779e+15)))
+		v86 := v85 >> 1
+		v87 := float64(float64(v84*math.Float64frombits((v86<<52))) * math.Float64frombits(((v85 - v86) << 52)))
+		v88 := (math.Float64bits(v87) & uint64(0x7fffffffffffffff)) ^ (v40 & uint64(0x8000000000000000))
+		v89 := math.FMA(math.Float64frombits(v88), v33, -(float64(v31*v31) / (v33 + float64(1))))
+		v90 := scalar.Select(((v41 < float64(1)) && (float64(0.5) < v33)), v89, (v58 - float64(1)))
+		v91, v92 := float32(v90), float32(v74)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v91
+		*(*float32)(unsafe.Add(nil, v6+4)) = v92
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func expm1Complex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Min(float64(1500), scalar.Max(float64(-1500), v3))
+		v9 := math.FMA(v8, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v10, v11 := math.FMA(-(v9), float64(2.3190468138462996e-17), math.FMA(-(v9), float64(0.6931471805599453), v8)), math.Float64bits(v4)
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := math.FMA(v12, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v14 := v13 - float64(6.755399441055744e+15)
+		v15 := math.FMA(-(v14), float64(6.123233995736766e-17), math.FMA(-(v14), float64(1.5707963267948966), v12))
+		v16, v17, v18 := math.FMA(-(v14), float64(-1.4973849048591698e-33), v15), math.Float64bits(v13), float64(1.099511627776e+12) < v12
+		v19 := scalar.Max(float64(0), math.FMA(v16, v16, -(float64(3.8725919148493183e-121))))
+		v20 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v19, float64(-2.505074007678177e-08)), v19, float64(2.755731356982735e-06))
+		v21 := math.FMA(math.FMA(v20, v19, float64(-0.00019841269829429895)), v19, float64(0.008333333333321896))
+		v22 := math.FMA(math.FMA(v21, v19, float64(-0.1666666666666663)), float64(v16*v19), v16)
+		v23 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v19, float64(2.087568729383381e-09)), v19, float64(-2.7557314071866805e-07))
+		v24 := math.FMA(math.FMA(v23, v19, float64(2.4801587288444234e-05)), v19, float64(-0.0013888888888872325))
+		v25 := math.FMA(math.FMA(math.FMA(v24, v19, float64(0.04166666666666659)), v19, float64(-0.5)), v19, float64(1))
+		v26 := int64(math.Float64bits(math.Float64frombits((v17 << 63)))) < int64(0)
+		v27, v28 := math.Float64bits(scalar.Select(v26, v25, v22))^((v17<<62)&uint64(0x8000000000000000)), v11&uint64(0x8000000000000000)
+		v29 := math.Float64frombits((v27 ^ v28))
+		if v18 {
+			v29 = scalar.Sin(v4)
+		}
+		v30 := math.Float64bits(scalar.Select(v26, v22, v25)) ^ (((v17 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v31 := math.Float64frombits(v30)
+		if v18 {
+			v31 = scalar.Cos(v4)
+		}
+		v32 := math.FMA(v10, v10, -(float64(3.8725919148493183e-121)))
+		v33 := math.FMA(math.FMA(float64(2.500409870974204e-08), v32, float64(2.7557573901553405e-06)), v32, float64(0.00019841269520167072))
+		v34 := math.FMA(math.FMA(float64(2.763048391728003e-07), v32, float64(2.4801492387466058e-05)), v32, float64(0.0013888888944386536))
+		v35 := math.FMA(math.FMA(v33, v32, float64(0.008333333333488407)), v10, math.FMA(v34, v32, float64(0.04166666666652687)))
+		v36 := math.FMA(math.FMA(v35, v10, float64(0.16666666666666421)), v10, float64(0.5000000000000011))
+		v37, v38 := math.FMA(math.FMA(v36, v10, float64(1)), v10, float64(1)), math.Float64bits(v3)
+		v39 := math.Float64frombits((v38 & uint64(0x7fffffffffffffff)))
+		v40, v41 := (v39 == math.Float64frombits(0x7ff0000000000000)) && !(v12 < math.Float64frombits(0x7ff0000000000000)), math.Float64bits(v31)
+		v42 := math.Float64frombits((v41 & uint64(0x7fffffffffffffff)))
+		v43 := v42 < float64(2.2250738585072014e-308)
+		v44 := math.Float64bits(scalar.Select(v43, float64(v42*float64(1.8446744073709552e+19)), v42))
+		v45 := v44 + uint64(0x8000000000000)
+		v46 := math.Float64frombits(((v45 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v47 := scalar.Select(v43, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v48 := scalar.Select((v42 == math.Float64frombits(0x7ff0000000000000)), v42, (math.Float64frombits(((v45 >> 52) | uint64(0x4338000000000000))) - v47))
+		v49 := scalar.Select((v42 == float64(0)), math.Float64frombits(0xfff0000000000000), v48)
+		v50 := scalar.Select((float64(0) <= v42), v49, math.Float64frombits(0x7ff8000000000001))
+		v51 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v50+v9))) + float64(6.75539944105779e+15)
+		v52 := math.Float64bits(v51)
+		v53 := v52 >> 1
+		v54 := float64(float64(float64(v37*v46)*math.Float64frombits((v53<<52))) * math.Float64frombits(((v52 - v53) << 52)))
+		v55 := math.Float64frombits((math.Float64bits(v54) ^ (v41 & uint64(0x8000000000000000))))
+		v56, v57 := scalar.Select(v40, scalar.Max(v3, float64(0)), scalar.Select((v31 == v31), v55, v31)), math.Float64bits(v29)
+		v58 := math.Float64frombits((v57 & uint64(0x7fffffffffffffff)))
+		v59 := v58 < float64(2.2250738585072014e-308)
+		v60 := math.Float64bits(scalar.Select(v59, float64(v58*float64(1.8446744073709552e+19)), v58))
+		v61 := v60 + uint64(0x8000000000000)
+		v62 := math.Float64frombits(((v61 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v63 := scalar.Select(v59, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v64 := scalar.Select((v58 == math.Float64frombits(0x7ff0000000000000)), v58, (math.Float64frombits(((v61 >> 52) | uint64(0x4338000000000000))) - v63))
+		v65 := scalar.Select((v58 == float64(0)), math.Float64frombits(0xfff0000000000000), v64)
+		v66 := scalar.Select((float64(0) <= v58), v65, math.Float64frombits(0x7ff8000000000001))
+		v67 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v66+v9))) + float64(6.75539944105779e+15)
+		v68 := math.Float64bits(v67)
+		v69 := v68 >> 1
+		v70 := float64(float64(float64(v37*v62)*math.Float64frombits((v69<<52))) * math.Float64frombits(((v68 - v69) << 52)))
+		v71 := math.Float64frombits((math.Float64bits(v70) ^ (v57 & uint64(0x8000000000000000))))
+		v72 := scalar.Select(((v4 == float64(0)) || (v40 && (v3 < float64(0)))), math.Float64frombits((uint64(0x0) ^ v28)), scalar.Select((v29 == v29), v71, v29))
+		v73 := scalar.Min(float64(800), scalar.Max(float64(-45), v3))
+		v74 := math.FMA(v73, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v75 := math.FMA(-(v74), float64(2.3190468138462996e-17), math.FMA(-(v74), float64(0.6931471805599453), v73))
+		v76 := math.FMA(v75, v75, -(float64(3.8725919148493183e-121)))
+		v77 := math.FMA(math.FMA(float64(2.5056602168624622e-08), v76, float64(2.755739926720893e-06)), v76, float64(0.00019841269727395794))
+		v78 := math.FMA(math.FMA(float64(2.7626317057692385e-07), v76, float64(2.48015044751498e-05)), v76, float64(0.0013888888932352562))
+		v79 := math.FMA(math.FMA(v77, v76, float64(0.008333333333386173)), v75, math.FMA(v78, v76, float64(0.04166666666657369)))
+		v80 := math.FMA(math.FMA(v79, v75, float64(0.16666666666666594)), v75, float64(0.5000000000000006))
+		v81 := math.Float64bits((float64(6.755399441056767e+15) - scalar.Min(v74, float64(100))))
+		v82, v83 := math.FMA(v80, scalar.Max(v76, float64(0)), v75)+(float64(1)-math.Float64frombits((v81<<52))), math.Float64bits((v74 + float64(6.75539944105779e+15)))
+		v84 := v83 >> 1
+		v85 := float64(float64(v82*math.Float64frombits((v84<<52))) * math.Float64frombits(((v83 - v84) << 52)))
+		v86 := (math.Float64bits(v85) & uint64(0x7fffffffffffffff)) ^ (v38 & uint64(0x8000000000000000))
+		v87 := math.FMA(math.Float64frombits(v86), v31, -(float64(v29*v29) / (v31 + float64(1))))
+		v88 := scalar.Select(((v39 < float64(1)) && (float64(0.5) < v31)), v87, (v56 - float64(1)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v88
+		*(*float64)(unsafe.Add(nil, v6+8)) = v72
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func logFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -328,6 +768,143 @@ func logFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v20
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func logComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10, v11 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))), math.Float64bits(v9)
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13, v14 := scalar.Max(v10, v12), scalar.Min(v10, v12)
+		v15 := float64(v13 * v13)
+		v16, v17 := math.FMA(v13, v13, -(v15)), float64(v14*v14)
+		v18, v19 := math.FMA(v14, v14, -(v17)), v15+v17
+		v20 := v16 + v18
+		v21 := v20 - v16
+		v22 := (((v19 + float64(-1)) + ((v15 - v19) + v17)) + v20) + ((v16 - (v20 - v21)) + (v18 - v21))
+		v23, v24 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000)), v10+v12
+		v25, v26 := float64(3.273390607896142e+150) < v24, v24 < float64(3.054936363499605e-151)
+		v27 := scalar.Select(v25, float64(2.409919865102884e-181), scalar.Select(v26, float64(4.149515568880993e+180), float64(1)))
+		v28, v29 := float64(v8*v27), float64(v9*v27)
+		v30 := math.FMA(v28, v28, float64(v29*v29))
+		v31 := v30 < float64(2.2250738585072014e-308)
+		v32 := math.Float64bits(scalar.Select(v31, float64(v30*float64(1.8446744073709552e+19)), v30))
+		v33 := v32 + uint64(0x8000000000000)
+		v34 := math.Float64frombits(((v33 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v35 := scalar.Select(v31, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v36 := scalar.Select((v30 == math.Float64frombits(0x7ff0000000000000)), v30, (math.Float64frombits(((v33 >> 52) | uint64(0x4338000000000000))) - v35))
+		v37 := scalar.Select((v30 == float64(0)), math.Float64frombits(0xfff0000000000000), v36)
+		v38 := scalar.Select((float64(0) <= v30), v37, math.Float64frombits(0x7ff8000000000001))
+		v39 := scalar.Select(v25, float64(1200), scalar.Select(v26, float64(-1200), float64(0)))
+		v40 := v38 + v39
+		v41, v42 := math.Float64frombits((math.Float64bits(v40)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v40, float64(-0.75)), v40, float64(1))
+		v43 := scalar.Select((v41 && (float64(0.5) < v30)), math.FMA(v22, v42, (v42-float64(1))), (v34 - float64(1)))
+		v44 := (v43 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v45 := v44 / (v43 + float64(2))
+		v46 := float64(v45 * v45)
+		v47 := math.FMA(math.FMA(float64(0.07683657678998608), v46, float64(0.07625154736160367)), v46, float64(0.09093174770668687))
+		v48 := math.FMA(math.FMA(v47, v46, float64(0.11111069337549924)), v46, float64(0.14285714696476498))
+		v49 := math.FMA(math.FMA(v48, v46, float64(0.19999999998088105)), v46, float64(0.3333333333333634))
+		v50 := math.FMA(v40, float64(2.3190468138462996e-17), float64(math.FMA(v49, (v46+v46), -(v44))*v45))
+		v51 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), float64(math.FMA(v40, float64(0.6931471805599453), (v50+v43))*float64(0.5)))
+		v52 := scalar.Select((v10 == v12), scalar.Select((float64(0) < v10), float64(1), float64(0)), (v14 / scalar.Max(v12, v10)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v10 < v12), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v8)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66, v67 := math.Float64frombits((math.Float64bits(v65) ^ (v11 & uint64(0x8000000000000000)))), float32(v51)
+		v68 := float32(float64(v66 * float64(1)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v67
+		*(*float32)(unsafe.Add(nil, v6+4)) = v68
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func logComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11, v12 := scalar.Max(v8, v10), scalar.Min(v8, v10)
+		v13 := float64(v11 * v11)
+		v14, v15 := math.FMA(v11, v11, -(v13)), float64(v12*v12)
+		v16, v17 := math.FMA(v12, v12, -(v15)), v13+v15
+		v18 := v14 + v16
+		v19 := v18 - v14
+		v20 := (((v17 + float64(-1)) + ((v13 - v17) + v15)) + v18) + ((v14 - (v18 - v19)) + (v16 - v19))
+		v21, v22 := (v8 == math.Float64frombits(0x7ff0000000000000)) || (v10 == math.Float64frombits(0x7ff0000000000000)), v8+v10
+		v23, v24 := float64(3.273390607896142e+150) < v22, v22 < float64(3.054936363499605e-151)
+		v25 := scalar.Select(v23, float64(2.409919865102884e-181), scalar.Select(v24, float64(4.149515568880993e+180), float64(1)))
+		v26, v27 := float64(v3*v25), float64(v4*v25)
+		v28 := math.FMA(v26, v26, float64(v27*v27))
+		v29 := v28 < float64(2.2250738585072014e-308)
+		v30 := math.Float64bits(scalar.Select(v29, float64(v28*float64(1.8446744073709552e+19)), v28))
+		v31 := v30 + uint64(0x8000000000000)
+		v32 := math.Float64frombits(((v31 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v33 := scalar.Select(v29, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v34 := scalar.Select((v28 == math.Float64frombits(0x7ff0000000000000)), v28, (math.Float64frombits(((v31 >> 52) | uint64(0x4338000000000000))) - v33))
+		v35 := scalar.Select((v28 == float64(0)), math.Float64frombits(0xfff0000000000000), v34)
+		v36 := scalar.Select((float64(0) <= v28), v35, math.Float64frombits(0x7ff8000000000001))
+		v37 := scalar.Select(v23, float64(1200), scalar.Select(v24, float64(-1200), float64(0)))
+		v38 := v36 + v37
+		v39, v40 := math.Float64frombits((math.Float64bits(v38)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v38, float64(-0.75)), v38, float64(1))
+		v41 := scalar.Select((v39 && (float64(0.5) < v28)), math.FMA(v20, v40, (v40-float64(1))), (v32 - float64(1)))
+		v42 := (v41 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v43 := v42 / (v41 + float64(2))
+		v44 := float64(v43 * v43)
+		v45 := math.FMA(math.FMA(float64(0.07683657678998608), v44, float64(0.07625154736160367)), v44, float64(0.09093174770668687))
+		v46 := math.FMA(math.FMA(v45, v44, float64(0.11111069337549924)), v44, float64(0.14285714696476498))
+		v47 := math.FMA(math.FMA(v46, v44, float64(0.19999999998088105)), v44, float64(0.3333333333333634))
+		v48 := math.FMA(v38, float64(2.3190468138462996e-17), float64(math.FMA(v47, (v44+v44), -(v42))*v43))
+		v49 := scalar.Select(v21, math.Float64frombits(0x7ff0000000000000), float64(math.FMA(v38, float64(0.6931471805599453), (v48+v41))*float64(0.5)))
+		v50 := scalar.Select((v8 == v10), scalar.Select((float64(0) < v8), float64(1), float64(0)), (v12 / scalar.Max(v10, v8)))
+		v51 := scalar.Max(math.FMA(v50, v50, -(float64(3.8725919148493183e-121))), float64(0))
+		v52 := math.FMA(v51, v51, -(float64(3.8725919148493183e-121)))
+		v53 := math.FMA(math.FMA(float64(0.00022303622458842985), v52, float64(0.0038561420874748636)), v52, float64(0.016978453596672397))
+		v54 := math.FMA(math.FMA(v53, v52, float64(0.034068133441746175)), v52, float64(0.04673958293423861))
+		v55 := math.FMA(math.FMA(v54, v52, float64(0.0587730858683138)), v52, float64(0.07692212954812461))
+		v56 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v52, float64(-0.0011641332552345134)), v52, float64(-0.009184869805068004))
+		v57 := math.FMA(math.FMA(v56, v52, float64(-0.025827217135622516)), v52, float64(-0.04092657272626059))
+		v58 := math.FMA(math.FMA(v57, v52, float64(-0.0523923604840765)), v52, float64(-0.06665860527280683))
+		v59 := math.FMA(math.FMA(v58, v52, float64(-0.0909090123794069)), v52, float64(-0.14285714271342667))
+		v60 := math.FMA(math.FMA(math.FMA(v55, v52, float64(0.11111110678928822)), v51, v59), v51, float64(0.19999999999755202))
+		v61 := math.FMA(math.FMA(v60, v51, float64(-0.3333333333333186)), float64(v50*v51), v50)
+		v62 := scalar.Select((v8 < v10), (float64(1.5707963267948966) - (v61 - float64(6.123233995736766e-17))), v61)
+		v63 := scalar.Select((int64(math.Float64bits(v3)) < int64(0)), (float64(3.141592653589793) - v62), v62)
+		v64 := math.Float64frombits((math.Float64bits(v63) ^ (v9 & uint64(0x8000000000000000))))
+		v65 := float64(v64 * float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v49
+		*(*float64)(unsafe.Add(nil, v6+8)) = v65
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -386,6 +963,143 @@ func log2Float64(a *kernel.Args) {
 	}
 }
 
+func log2Complex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10, v11 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))), math.Float64bits(v9)
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13, v14 := scalar.Max(v10, v12), scalar.Min(v10, v12)
+		v15 := float64(v13 * v13)
+		v16, v17 := math.FMA(v13, v13, -(v15)), float64(v14*v14)
+		v18, v19 := math.FMA(v14, v14, -(v17)), v15+v17
+		v20 := v16 + v18
+		v21 := v20 - v16
+		v22 := (((v19 + float64(-1)) + ((v15 - v19) + v17)) + v20) + ((v16 - (v20 - v21)) + (v18 - v21))
+		v23, v24 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000)), v10+v12
+		v25, v26 := float64(3.273390607896142e+150) < v24, v24 < float64(3.054936363499605e-151)
+		v27 := scalar.Select(v25, float64(2.409919865102884e-181), scalar.Select(v26, float64(4.149515568880993e+180), float64(1)))
+		v28, v29 := float64(v8*v27), float64(v9*v27)
+		v30 := math.FMA(v28, v28, float64(v29*v29))
+		v31 := v30 < float64(2.2250738585072014e-308)
+		v32 := math.Float64bits(scalar.Select(v31, float64(v30*float64(1.8446744073709552e+19)), v30))
+		v33 := v32 + uint64(0x8000000000000)
+		v34 := math.Float64frombits(((v33 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v35 := scalar.Select(v31, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v36 := scalar.Select((v30 == math.Float64frombits(0x7ff0000000000000)), v30, (math.Float64frombits(((v33 >> 52) | uint64(0x4338000000000000))) - v35))
+		v37 := scalar.Select((v30 == float64(0)), math.Float64frombits(0xfff0000000000000), v36)
+		v38 := scalar.Select((float64(0) <= v30), v37, math.Float64frombits(0x7ff8000000000001))
+		v39 := scalar.Select(v25, float64(1200), scalar.Select(v26, float64(-1200), float64(0)))
+		v40 := v38 + v39
+		v41, v42 := math.Float64frombits((math.Float64bits(v40)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v40, float64(-0.75)), v40, float64(1))
+		v43 := scalar.Select((v41 && (float64(0.5) < v30)), math.FMA(v22, v42, (v42-float64(1))), (v34 - float64(1)))
+		v44 := (v43 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v45 := v44 / (v43 + float64(2))
+		v46 := float64(v45 * v45)
+		v47 := math.FMA(math.FMA(float64(0.07683657678998608), v46, float64(0.07625154736160367)), v46, float64(0.09093174770668687))
+		v48 := math.FMA(math.FMA(v47, v46, float64(0.11111069337549924)), v46, float64(0.14285714696476498))
+		v49 := math.FMA(math.FMA(v48, v46, float64(0.19999999998088105)), v46, float64(0.3333333333333634))
+		v50 := math.FMA(math.FMA(v49, (v46+v46), -(v44)), float64(v45*float64(1.4426950408889634)), math.FMA(v43, float64(2.0355273740931033e-17), float64(0)))
+		v51 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), float64((math.FMA(v43, float64(1.4426950408889634), v50)+v40)*float64(0.5)))
+		v52 := scalar.Select((v10 == v12), scalar.Select((float64(0) < v10), float64(1), float64(0)), (v14 / scalar.Max(v12, v10)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v10 < v12), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v8)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66, v67 := math.Float64frombits((math.Float64bits(v65) ^ (v11 & uint64(0x8000000000000000)))), float32(v51)
+		v68 := float32(float64(v66 * float64(1.4426950408889634)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v67
+		*(*float32)(unsafe.Add(nil, v6+4)) = v68
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func log2Complex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11, v12 := scalar.Max(v8, v10), scalar.Min(v8, v10)
+		v13 := float64(v11 * v11)
+		v14, v15 := math.FMA(v11, v11, -(v13)), float64(v12*v12)
+		v16, v17 := math.FMA(v12, v12, -(v15)), v13+v15
+		v18 := v14 + v16
+		v19 := v18 - v14
+		v20 := (((v17 + float64(-1)) + ((v13 - v17) + v15)) + v18) + ((v14 - (v18 - v19)) + (v16 - v19))
+		v21, v22 := (v8 == math.Float64frombits(0x7ff0000000000000)) || (v10 == math.Float64frombits(0x7ff0000000000000)), v8+v10
+		v23, v24 := float64(3.273390607896142e+150) < v22, v22 < float64(3.054936363499605e-151)
+		v25 := scalar.Select(v23, float64(2.409919865102884e-181), scalar.Select(v24, float64(4.149515568880993e+180), float64(1)))
+		v26, v27 := float64(v3*v25), float64(v4*v25)
+		v28 := math.FMA(v26, v26, float64(v27*v27))
+		v29 := v28 < float64(2.2250738585072014e-308)
+		v30 := math.Float64bits(scalar.Select(v29, float64(v28*float64(1.8446744073709552e+19)), v28))
+		v31 := v30 + uint64(0x8000000000000)
+		v32 := math.Float64frombits(((v31 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v33 := scalar.Select(v29, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v34 := scalar.Select((v28 == math.Float64frombits(0x7ff0000000000000)), v28, (math.Float64frombits(((v31 >> 52) | uint64(0x4338000000000000))) - v33))
+		v35 := scalar.Select((v28 == float64(0)), math.Float64frombits(0xfff0000000000000), v34)
+		v36 := scalar.Select((float64(0) <= v28), v35, math.Float64frombits(0x7ff8000000000001))
+		v37 := scalar.Select(v23, float64(1200), scalar.Select(v24, float64(-1200), float64(0)))
+		v38 := v36 + v37
+		v39, v40 := math.Float64frombits((math.Float64bits(v38)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v38, float64(-0.75)), v38, float64(1))
+		v41 := scalar.Select((v39 && (float64(0.5) < v28)), math.FMA(v20, v40, (v40-float64(1))), (v32 - float64(1)))
+		v42 := (v41 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v43 := v42 / (v41 + float64(2))
+		v44 := float64(v43 * v43)
+		v45 := math.FMA(math.FMA(float64(0.07683657678998608), v44, float64(0.07625154736160367)), v44, float64(0.09093174770668687))
+		v46 := math.FMA(math.FMA(v45, v44, float64(0.11111069337549924)), v44, float64(0.14285714696476498))
+		v47 := math.FMA(math.FMA(v46, v44, float64(0.19999999998088105)), v44, float64(0.3333333333333634))
+		v48 := math.FMA(math.FMA(v47, (v44+v44), -(v42)), float64(v43*float64(1.4426950408889634)), math.FMA(v41, float64(2.0355273740931033e-17), float64(0)))
+		v49 := scalar.Select(v21, math.Float64frombits(0x7ff0000000000000), float64((math.FMA(v41, float64(1.4426950408889634), v48)+v38)*float64(0.5)))
+		v50 := scalar.Select((v8 == v10), scalar.Select((float64(0) < v8), float64(1), float64(0)), (v12 / scalar.Max(v10, v8)))
+		v51 := scalar.Max(math.FMA(v50, v50, -(float64(3.8725919148493183e-121))), float64(0))
+		v52 := math.FMA(v51, v51, -(float64(3.8725919148493183e-121)))
+		v53 := math.FMA(math.FMA(float64(0.00022303622458842985), v52, float64(0.0038561420874748636)), v52, float64(0.016978453596672397))
+		v54 := math.FMA(math.FMA(v53, v52, float64(0.034068133441746175)), v52, float64(0.04673958293423861))
+		v55 := math.FMA(math.FMA(v54, v52, float64(0.0587730858683138)), v52, float64(0.07692212954812461))
+		v56 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v52, float64(-0.0011641332552345134)), v52, float64(-0.009184869805068004))
+		v57 := math.FMA(math.FMA(v56, v52, float64(-0.025827217135622516)), v52, float64(-0.04092657272626059))
+		v58 := math.FMA(math.FMA(v57, v52, float64(-0.0523923604840765)), v52, float64(-0.06665860527280683))
+		v59 := math.FMA(math.FMA(v58, v52, float64(-0.0909090123794069)), v52, float64(-0.14285714271342667))
+		v60 := math.FMA(math.FMA(math.FMA(v55, v52, float64(0.11111110678928822)), v51, v59), v51, float64(0.19999999999755202))
+		v61 := math.FMA(math.FMA(v60, v51, float64(-0.3333333333333186)), float64(v50*v51), v50)
+		v62 := scalar.Select((v8 < v10), (float64(1.5707963267948966) - (v61 - float64(6.123233995736766e-17))), v61)
+		v63 := scalar.Select((int64(math.Float64bits(v3)) < int64(0)), (float64(3.141592653589793) - v62), v62)
+		v64 := math.Float64frombits((math.Float64bits(v63) ^ (v9 & uint64(0x8000000000000000))))
+		v65 := float64(v64 * float64(1.4426950408889634))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v49
+		*(*float64)(unsafe.Add(nil, v6+8)) = v65
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func log10Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -439,6 +1153,147 @@ func log10Float64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v21
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func log10Complex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10, v11 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))), math.Float64bits(v9)
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13, v14 := scalar.Max(v10, v12), scalar.Min(v10, v12)
+		v15 := float64(v13 * v13)
+		v16, v17 := math.FMA(v13, v13, -(v15)), float64(v14*v14)
+		v18, v19 := math.FMA(v14, v14, -(v17)), v15+v17
+		v20 := v16 + v18
+		v21 := v20 - v16
+		v22 := (((v19 + float64(-1)) + ((v15 - v19) + v17)) + v20) + ((v16 - (v20 - v21)) + (v18 - v21))
+		v23, v24 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000)), v10+v12
+		v25, v26 := float64(3.273390607896142e+150) < v24, v24 < float64(3.054936363499605e-151)
+		v27 := scalar.Select(v25, float64(2.409919865102884e-181), scalar.Select(v26, float64(4.149515568880993e+180), float64(1)))
+		v28, v29 := float64(v8*v27), float64(v9*v27)
+		v30 := math.FMA(v28, v28, float64(v29*v29))
+		v31 := v30 < float64(2.2250738585072014e-308)
+		v32 := math.Float64bits(scalar.Select(v31, float64(v30*float64(1.8446744073709552e+19)), v30))
+		v33 := v32 + uint64(0x8000000000000)
+		v34 := math.Float64frombits(((v33 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v35 := scalar.Select(v31, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v36 := scalar.Select((v30 == math.Float64frombits(0x7ff0000000000000)), v30, (math.Float64frombits(((v33 >> 52) | uint64(0x4338000000000000))) - v35))
+		v37 := scalar.Select((v30 == float64(0)), math.Float64frombits(0xfff0000000000000), v36)
+		v38 := scalar.Select((float64(0) <= v30), v37, math.Float64frombits(0x7ff8000000000001))
+		v39 := scalar.Select(v25, float64(1200), scalar.Select(v26, float64(-1200), float64(0)))
+		v40 := v38 + v39
+		v41, v42 := math.Float64frombits((math.Float64bits(v40)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v40, float64(-0.75)), v40, float64(1))
+		v43 := scalar.Select((v41 && (float64(0.5) < v30)), math.FMA(v22, v42, (v42-float64(1))), (v34 - float64(1)))
+		v44 := (v43 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v45 := v44 / (v43 + float64(2))
+		v46 := float64(v45 * v45)
+		v47 := math.FMA(math.FMA(float64(0.07683657678998608), v46, float64(0.07625154736160367)), v46, float64(0.09093174770668687))
+		v48 := math.FMA(math.FMA(v47, v46, float64(0.11111069337549924)), v46, float64(0.14285714696476498))
+		v49 := math.FMA(math.FMA(v48, v46, float64(0.19999999998088105)), v46, float64(0.3333333333333634))
+		v50 := math.FMA(v43, float64(1.098319650216765e-17), float64(v40*float64(5.270742310347266e-17)))
+		v51 := math.FMA(math.FMA(v49, (v46+v46), -(v44)), float64(v45*float64(0.4342944819032518)), v50)
+		v52 := math.FMA(v40, float64(0.30102999566398114), math.FMA(v43, float64(0.4342944819032518), v51))
+		v53 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), float64(v52*float64(0.5)))
+		v54 := scalar.Select((v10 == v12), scalar.Select((float64(0) < v10), float64(1), float64(0)), (v14 / scalar.Max(v12, v10)))
+		v55 := scalar.Max(math.FMA(v54, v54, -(float64(3.8725919148493183e-121))), float64(0))
+		v56 := math.FMA(v55, v55, -(float64(3.8725919148493183e-121)))
+		v57 := math.FMA(math.FMA(float64(0.00022303622458842985), v56, float64(0.0038561420874748636)), v56, float64(0.016978453596672397))
+		v58 := math.FMA(math.FMA(v57, v56, float64(0.034068133441746175)), v56, float64(0.04673958293423861))
+		v59 := math.FMA(math.FMA(v58, v56, float64(0.0587730858683138)), v56, float64(0.07692212954812461))
+		v60 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v56, float64(-0.0011641332552345134)), v56, float64(-0.009184869805068004))
+		v61 := math.FMA(math.FMA(v60, v56, float64(-0.025827217135622516)), v56, float64(-0.04092657272626059))
+		v62 := math.FMA(math.FMA(v61, v56, float64(-0.0523923604840765)), v56, float64(-0.06665860527280683))
+		v63 := math.FMA(math.FMA(v62, v56, float64(-0.0909090123794069)), v56, float64(-0.14285714271342667))
+		v64 := math.FMA(math.FMA(math.FMA(v59, v56, float64(0.11111110678928822)), v55, v63), v55, float64(0.19999999999755202))
+		v65 := math.FMA(math.FMA(v64, v55, float64(-0.3333333333333186)), float64(v54*v55), v54)
+		v66 := scalar.Select((v10 < v12), (float64(1.5707963267948966) - (v65 - float64(6.123233995736766e-17))), v65)
+		v67 := scalar.Select((int64(math.Float64bits(v8)) < int64(0)), (float64(3.141592653589793) - v66), v66)
+		v68, v69 := math.Float64frombits((math.Float64bits(v67) ^ (v11 & uint64(0x8000000000000000)))), float32(v53)
+		v70 := float32(float64(v68 * float64(0.4342944819032518)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v69
+		*(*float32)(unsafe.Add(nil, v6+4)) = v70
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func log10Complex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11, v12 := scalar.Max(v8, v10), scalar.Min(v8, v10)
+		v13 := float64(v11 * v11)
+		v14, v15 := math.FMA(v11, v11, -(v13)), float64(v12*v12)
+		v16, v17 := math.FMA(v12, v12, -(v15)), v13+v15
+		v18 := v14 + v16
+		v19 := v18 - v14
+		v20 := (((v17 + float64(-1)) + ((v13 - v17) + v15)) + v18) + ((v14 - (v18 - v19)) + (v16 - v19))
+		v21, v22 := (v8 == math.Float64frombits(0x7ff0000000000000)) || (v10 == math.Float64frombits(0x7ff0000000000000)), v8+v10
+		v23, v24 := float64(3.273390607896142e+150) < v22, v22 < float64(3.054936363499605e-151)
+		v25 := scalar.Select(v23, float64(2.409919865102884e-181), scalar.Select(v24, float64(4.149515568880993e+180), float64(1)))
+		v26, v27 := float64(v3*v25), float64(v4*v25)
+		v28 := math.FMA(v26, v26, float64(v27*v27))
+		v29 := v28 < float64(2.2250738585072014e-308)
+		v30 := math.Float64bits(scalar.Select(v29, float64(v28*float64(1.8446744073709552e+19)), v28))
+		v31 := v30 + uint64(0x8000000000000)
+		v32 := math.Float64frombits(((v31 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v33 := scalar.Select(v29, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v34 := scalar.Select((v28 == math.Float64frombits(0x7ff0000000000000)), v28, (math.Float64frombits(((v31 >> 52) | uint64(0x4338000000000000))) - v33))
+		v35 := scalar.Select((v28 == float64(0)), math.Float64frombits(0xfff0000000000000), v34)
+		v36 := scalar.Select((float64(0) <= v28), v35, math.Float64frombits(0x7ff8000000000001))
+		v37 := scalar.Select(v23, float64(1200), scalar.Select(v24, float64(-1200), float64(0)))
+		v38 := v36 + v37
+		v39, v40 := math.Float64frombits((math.Float64bits(v38)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v38, float64(-0.75)), v38, float64(1))
+		v41 := scalar.Select((v39 && (float64(0.5) < v28)), math.FMA(v20, v40, (v40-float64(1))), (v32 - float64(1)))
+		v42 := (v41 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v43 := v42 / (v41 + float64(2))
+		v44 := float64(v43 * v43)
+		v45 := math.FMA(math.FMA(float64(0.07683657678998608), v44, float64(0.07625154736160367)), v44, float64(0.09093174770668687))
+		v46 := math.FMA(math.FMA(v45, v44, float64(0.11111069337549924)), v44, float64(0.14285714696476498))
+		v47 := math.FMA(math.FMA(v46, v44, float64(0.19999999998088105)), v44, float64(0.3333333333333634))
+		v48 := math.FMA(v41, float64(1.098319650216765e-17), float64(v38*float64(5.270742310347266e-17)))
+		v49 := math.FMA(math.FMA(v47, (v44+v44), -(v42)), float64(v43*float64(0.4342944819032518)), v48)
+		v50 := math.FMA(v38, float64(0.30102999566398114), math.FMA(v41, float64(0.4342944819032518), v49))
+		v51 := scalar.Select(v21, math.Float64frombits(0x7ff0000000000000), float64(v50*float64(0.5)))
+		v52 := scalar.Select((v8 == v10), scalar.Select((float64(0) < v8), float64(1), float64(0)), (v12 / scalar.Max(v10, v8)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v8 < v10), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v3)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66 := math.Float64frombits((math.Float64bits(v65) ^ (v9 & uint64(0x8000000000000000))))
+		v67 := float64(v66 * float64(0.4342944819032518))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v51
+		*(*float64)(unsafe.Add(nil, v6+8)) = v67
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -507,6 +1362,144 @@ func log1pFloat64(a *kernel.Args) {
 	}
 }
 
+func log1pComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10, v11, v12 := v8+float64(1), math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))), math.Float64bits(v9)
+		v13 := math.Float64frombits((v12 & uint64(0x7fffffffffffffff)))
+		v14, v15 := scalar.Max(v11, v13), scalar.Min(v11, v13)
+		v16 := float64(v14 * v14)
+		v17, v18 := math.FMA(v14, v14, -(v16)), float64(v15*v15)
+		v19, v20 := math.FMA(v15, v15, -(v18)), v16+v18
+		v21 := v17 + v19
+		v22 := v21 - v17
+		v23 := (((v20 + (v8 + v8)) + ((v16 - v20) + v18)) + v21) + ((v17 - (v21 - v22)) + (v19 - v22))
+		v24 := math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff)))
+		v25, v26 := (v24 == math.Float64frombits(0x7ff0000000000000)) || (v13 == math.Float64frombits(0x7ff0000000000000)), v24+v13
+		v27, v28 := float64(3.273390607896142e+150) < v26, v26 < float64(3.054936363499605e-151)
+		v29 := scalar.Select(v27, float64(2.409919865102884e-181), scalar.Select(v28, float64(4.149515568880993e+180), float64(1)))
+		v30, v31 := float64(v10*v29), float64(v9*v29)
+		v32 := math.FMA(v30, v30, float64(v31*v31))
+		v33 := v32 < float64(2.2250738585072014e-308)
+		v34 := math.Float64bits(scalar.Select(v33, float64(v32*float64(1.8446744073709552e+19)), v32))
+		v35 := v34 + uint64(0x8000000000000)
+		v36 := math.Float64frombits(((v35 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v37 := scalar.Select(v33, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v38 := scalar.Select((v32 == math.Float64frombits(0x7ff0000000000000)), v32, (math.Float64frombits(((v35 >> 52) | uint64(0x4338000000000000))) - v37))
+		v39 := scalar.Select((v32 == float64(0)), math.Float64frombits(0xfff0000000000000), v38)
+		v40 := scalar.Select((float64(0) <= v32), v39, math.Float64frombits(0x7ff8000000000001))
+		v41 := scalar.Select(v27, float64(1200), scalar.Select(v28, float64(-1200), float64(0)))
+		v42 := v40 + v41
+		v43, v44 := math.Float64frombits((math.Float64bits(v42)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v42, float64(-0.75)), v42, float64(1))
+		v45 := scalar.Select((v43 && (float64(0.5) < v32)), math.FMA(v23, v44, (v44-float64(1))), (v36 - float64(1)))
+		v46 := (v45 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v47 := v46 / (v45 + float64(2))
+		v48 := float64(v47 * v47)
+		v49 := math.FMA(math.FMA(float64(0.07683657678998608), v48, float64(0.07625154736160367)), v48, float64(0.09093174770668687))
+		v50 := math.FMA(math.FMA(v49, v48, float64(0.11111069337549924)), v48, float64(0.14285714696476498))
+		v51 := math.FMA(math.FMA(v50, v48, float64(0.19999999998088105)), v48, float64(0.3333333333333634))
+		v52 := math.FMA(v42, float64(2.3190468138462996e-17), float64(math.FMA(v51, (v48+v48), -(v46))*v47))
+		v53 := scalar.Select(v25, math.Float64frombits(0x7ff0000000000000), float64(math.FMA(v42, float64(0.6931471805599453), (v52+v45))*float64(0.5)))
+		v54 := scalar.Select((v24 == v13), scalar.Select((float64(0) < v24), float64(1), float64(0)), (scalar.Min(v24, v13) / scalar.Max(v13, v24)))
+		v55 := scalar.Max(math.FMA(v54, v54, -(float64(3.8725919148493183e-121))), float64(0))
+		v56 := math.FMA(v55, v55, -(float64(3.8725919148493183e-121)))
+		v57 := math.FMA(math.FMA(float64(0.00022303622458842985), v56, float64(0.0038561420874748636)), v56, float64(0.016978453596672397))
+		v58 := math.FMA(math.FMA(v57, v56, float64(0.034068133441746175)), v56, float64(0.04673958293423861))
+		v59 := math.FMA(math.FMA(v58, v56, float64(0.0587730858683138)), v56, float64(0.07692212954812461))
+		v60 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v56, float64(-0.0011641332552345134)), v56, float64(-0.009184869805068004))
+		v61 := math.FMA(math.FMA(v60, v56, float64(-0.025827217135622516)), v56, float64(-0.04092657272626059))
+		v62 := math.FMA(math.FMA(v61, v56, float64(-0.0523923604840765)), v56, float64(-0.06665860527280683))
+		v63 := math.FMA(math.FMA(v62, v56, float64(-0.0909090123794069)), v56, float64(-0.14285714271342667))
+		v64 := math.FMA(math.FMA(math.FMA(v59, v56, float64(0.11111110678928822)), v55, v63), v55, float64(0.19999999999755202))
+		v65 := math.FMA(math.FMA(v64, v55, float64(-0.3333333333333186)), float64(v54*v55), v54)
+		v66 := scalar.Select((v24 < v13), (float64(1.5707963267948966) - (v65 - float64(6.123233995736766e-17))), v65)
+		v67 := scalar.Select((int64(math.Float64bits(v10)) < int64(0)), (float64(3.141592653589793) - v66), v66)
+		v68, v69 := math.Float64frombits((math.Float64bits(v67) ^ (v12 & uint64(0x8000000000000000)))), float32(v53)
+		v70 := float32(float64(v68 * float64(1)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v69
+		*(*float32)(unsafe.Add(nil, v6+4)) = v70
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func log1pComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9, v10 := v3+float64(1), math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12, v13 := scalar.Max(v9, v11), scalar.Min(v9, v11)
+		v14 := float64(v12 * v12)
+		v15, v16 := math.FMA(v12, v12, -(v14)), float64(v13*v13)
+		v17, v18 := math.FMA(v13, v13, -(v16)), v14+v16
+		v19 := v15 + v17
+		v20 := v19 - v15
+		v21, v22 := (((v18+(v3+v3))+((v14-v18)+v16))+v19)+((v15-(v19-v20))+(v17-v20)), math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v23, v24 := (v22 == math.Float64frombits(0x7ff0000000000000)) || (v11 == math.Float64frombits(0x7ff0000000000000)), v22+v11
+		v25, v26 := float64(3.273390607896142e+150) < v24, v24 < float64(3.054936363499605e-151)
+		v27 := scalar.Select(v25, float64(2.409919865102884e-181), scalar.Select(v26, float64(4.149515568880993e+180), float64(1)))
+		v28, v29 := float64(v8*v27), float64(v4*v27)
+		v30 := math.FMA(v28, v28, float64(v29*v29))
+		v31 := v30 < float64(2.2250738585072014e-308)
+		v32 := math.Float64bits(scalar.Select(v31, float64(v30*float64(1.8446744073709552e+19)), v30))
+		v33 := v32 + uint64(0x8000000000000)
+		v34 := math.Float64frombits(((v33 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v35 := scalar.Select(v31, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v36 := scalar.Select((v30 == math.Float64frombits(0x7ff0000000000000)), v30, (math.Float64frombits(((v33 >> 52) | uint64(0x4338000000000000))) - v35))
+		v37 := scalar.Select((v30 == float64(0)), math.Float64frombits(0xfff0000000000000), v36)
+		v38 := scalar.Select((float64(0) <= v30), v37, math.Float64frombits(0x7ff8000000000001))
+		v39 := scalar.Select(v25, float64(1200), scalar.Select(v26, float64(-1200), float64(0)))
+		v40 := v38 + v39
+		v41, v42 := math.Float64frombits((math.Float64bits(v40)&uint64(0x7fffffffffffffff))) <= float64(1), math.FMA(math.FMA(float64(0.25), v40, float64(-0.75)), v40, float64(1))
+		v43 := scalar.Select((v41 && (float64(0.5) < v30)), math.FMA(v21, v42, (v42-float64(1))), (v34 - float64(1)))
+		v44 := (v43 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v45 := v44 / (v43 + float64(2))
+		v46 := float64(v45 * v45)
+		v47 := math.FMA(math.FMA(float64(0.07683657678998608), v46, float64(0.07625154736160367)), v46, float64(0.09093174770668687))
+		v48 := math.FMA(math.FMA(v47, v46, float64(0.11111069337549924)), v46, float64(0.14285714696476498))
+		v49 := math.FMA(math.FMA(v48, v46, float64(0.19999999998088105)), v46, float64(0.3333333333333634))
+		v50 := math.FMA(v40, float64(2.3190468138462996e-17), float64(math.FMA(v49, (v46+v46), -(v44))*v45))
+		v51 := scalar.Select(v23, math.Float64frombits(0x7ff0000000000000), float64(math.FMA(v40, float64(0.6931471805599453), (v50+v43))*float64(0.5)))
+		v52 := scalar.Select((v22 == v11), scalar.Select((float64(0) < v22), float64(1), float64(0)), (scalar.Min(v22, v11) / scalar.Max(v11, v22)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v22 < v11), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v8)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66 := math.Float64frombits((math.Float64bits(v65) ^ (v10 & uint64(0x8000000000000000))))
+		v67 := float64(v66 * float64(1))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v51
+		*(*float64)(unsafe.Add(nil, v6+8)) = v67
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func sinFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -571,6 +1564,131 @@ func sinFloat64(a *kernel.Args) {
 	}
 }
 
+func sinComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v9)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Min(float64(1500), v11)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v12))
+		v15 := math.FMA(scalar.Min(v13, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v16, v17 := math.Float64frombits((math.Float64bits(v15) << 52)), scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v18, v19 := math.FMA(v16, float64(-1), float64(1)), math.FMA(v16, float64(1), float64(1))
+		v20 := math.FMA(math.FMA(float64(2.510915368727115e-08), v17, float64(2.7557243848670975e-06)), v17, float64(0.00019841269886520363))
+		v21 := math.FMA(math.FMA(v20, v17, float64(0.008333333333321454)), v17, float64(0.16666666666666677))
+		v22 := math.FMA(v21, float64(v14*v17), v14)
+		v23 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v17, float64(2.480149079177793e-05)), v17, float64(0.001388888894611289))
+		v24 := math.FMA(math.FMA(v23, v17, float64(0.04166666666651927)), v17, float64(0.5000000000000012))
+		v25, v26, v27 := math.Float64bits((math.FMA(v22, v19, float64(v24*float64(v17*v18)))+v18))^(v10&uint64(0x8000000000000000)), v13-float64(1), math.Float64bits(v8)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
+		v29 := math.FMA(v28, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v30 := v29 - float64(6.755399441055744e+15)
+		v31 := math.FMA(-(v30), float64(6.123233995736766e-17), math.FMA(-(v30), float64(1.5707963267948966), v28))
+		v32, v33, v34 := math.FMA(-(v30), float64(-1.4973849048591698e-33), v31), math.Float64bits(v29), float64(1.099511627776e+12) < v28
+		v35 := scalar.Max(float64(0), math.FMA(v32, v32, -(float64(3.8725919148493183e-121))))
+		v36 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v35, float64(-2.505074007678177e-08)), v35, float64(2.755731356982735e-06))
+		v37 := math.FMA(math.FMA(v36, v35, float64(-0.00019841269829429895)), v35, float64(0.008333333333321896))
+		v38 := math.FMA(math.FMA(v37, v35, float64(-0.1666666666666663)), float64(v32*v35), v32)
+		v39 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v35, float64(2.087568729383381e-09)), v35, float64(-2.7557314071866805e-07))
+		v40 := math.FMA(math.FMA(v39, v35, float64(2.4801587288444234e-05)), v35, float64(-0.0013888888888872325))
+		v41 := math.FMA(math.FMA(math.FMA(v40, v35, float64(0.04166666666666659)), v35, float64(-0.5)), v35, float64(1))
+		v42 := int64(math.Float64bits(math.Float64frombits((v33 << 63)))) < int64(0)
+		v43 := math.Float64bits(scalar.Select(v42, v41, v38)) ^ ((v33 << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits((v43 ^ (v27 & uint64(0x8000000000000000))))
+		if v34 {
+			v44 = scalar.Sin(v8)
+		}
+		v45 := math.Float64bits(scalar.Select(v42, v38, v41)) ^ (((v33 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v46 := math.Float64frombits(v45)
+		if v34 {
+			v46 = scalar.Cos(v8)
+		}
+		v47 := ((v9 == float64(0)) || (v11 == math.Float64frombits(0x7ff0000000000000))) && !(v28 < math.Float64frombits(0x7ff0000000000000))
+		v48 := math.Ceil(float64(scalar.Max((v26-float64(1000)), float64(0)) * float64(0.5)))
+		v49 := math.Float64bits((math.FMA(-(v48), float64(2), v26) + float64(6.755399441056767e+15)))
+		v50, v51 := math.Float64frombits((v49 << 52)), math.Float64frombits((math.Float64bits((v48 + float64(6.755399441056767e+15))) << 52))
+		v52 := float64(float64(float64(float64(math.Float64frombits(v25)*v50)*v46)*v51) * v51)
+		v53 := float64(float64((math.FMA(v22, v18, float64(v24*float64(v17*v19)))+v19)*v50) * v44)
+		v54, v55 := float32(scalar.Select((v8 == float64(0)), v8, float64(float64(v53*v51)*v51))), float32(scalar.Select(v47, v9, v52))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v54
+		*(*float32)(unsafe.Add(nil, v6+4)) = v55
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func sinComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(1500), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23, v24, v25 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16)))+v16))^(v8&uint64(0x8000000000000000)), v11-float64(1), math.Float64bits(v3)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
+		v27 := math.FMA(v26, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v28 := v27 - float64(6.755399441055744e+15)
+		v29 := math.FMA(-(v28), float64(6.123233995736766e-17), math.FMA(-(v28), float64(1.5707963267948966), v26))
+		v30, v31, v32 := math.FMA(-(v28), float64(-1.4973849048591698e-33), v29), math.Float64bits(v27), float64(1.099511627776e+12) < v26
+		v33 := scalar.Max(float64(0), math.FMA(v30, v30, -(float64(3.8725919148493183e-121))))
+		v34 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v33, float64(-2.505074007678177e-08)), v33, float64(2.755731356982735e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(-0.00019841269829429895)), v33, float64(0.008333333333321896))
+		v36 := math.FMA(math.FMA(v35, v33, float64(-0.1666666666666663)), float64(v30*v33), v30)
+		v37 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v33, float64(2.087568729383381e-09)), v33, float64(-2.7557314071866805e-07))
+		v38 := math.FMA(math.FMA(v37, v33, float64(2.4801587288444234e-05)), v33, float64(-0.0013888888888872325))
+		v39 := math.FMA(math.FMA(math.FMA(v38, v33, float64(0.04166666666666659)), v33, float64(-0.5)), v33, float64(1))
+		v40 := int64(math.Float64bits(math.Float64frombits((v31 << 63)))) < int64(0)
+		v41 := math.Float64bits(scalar.Select(v40, v39, v36)) ^ ((v31 << 62) & uint64(0x8000000000000000))
+		v42 := math.Float64frombits((v41 ^ (v25 & uint64(0x8000000000000000))))
+		if v32 {
+			v42 = scalar.Sin(v3)
+		}
+		v43 := math.Float64bits(scalar.Select(v40, v36, v39)) ^ (((v31 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits(v43)
+		if v32 {
+			v44 = scalar.Cos(v3)
+		}
+		v45 := ((v4 == float64(0)) || (v9 == math.Float64frombits(0x7ff0000000000000))) && !(v26 < math.Float64frombits(0x7ff0000000000000))
+		v46 := math.Ceil(float64(scalar.Max((v24-float64(1000)), float64(0)) * float64(0.5)))
+		v47 := math.Float64bits((math.FMA(-(v46), float64(2), v24) + float64(6.755399441056767e+15)))
+		v48, v49 := math.Float64frombits((v47 << 52)), math.Float64frombits((math.Float64bits((v46 + float64(6.755399441056767e+15))) << 52))
+		v50 := float64(float64(float64(float64(math.Float64frombits(v23)*v48)*v44)*v49) * v49)
+		v51, v52 := scalar.Select(v45, v4, v50), float64(float64((math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)*v48)*v42)
+		v53 := scalar.Select((v3 == float64(0)), v3, float64(float64(v52*v49)*v49))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v53
+		*(*float64)(unsafe.Add(nil, v6+8)) = v51
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func cosFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -630,6 +1748,134 @@ func cosFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v21
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func cosComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), math.Float64bits(float64(v4))^uint64(0x8000000000000000)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11 := scalar.Min(float64(1500), v10)
+		v12 := math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v13 := math.FMA(-(v12), float64(2.3190468138462996e-17), math.FMA(-(v12), float64(0.6931471805599453), v11))
+		v14 := math.FMA(scalar.Min(v12, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v15, v16 := math.Float64frombits((math.Float64bits(v14) << 52)), scalar.Max(math.FMA(v13, v13, -(float64(3.8725919148493183e-121))), float64(0))
+		v17, v18 := math.FMA(v15, float64(-1), float64(1)), math.FMA(v15, float64(1), float64(1))
+		v19 := math.FMA(math.FMA(float64(2.510915368727115e-08), v16, float64(2.7557243848670975e-06)), v16, float64(0.00019841269886520363))
+		v20 := math.FMA(math.FMA(v19, v16, float64(0.008333333333321454)), v16, float64(0.16666666666666677))
+		v21 := math.FMA(v20, float64(v13*v16), v13)
+		v22 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v16, float64(2.480149079177793e-05)), v16, float64(0.001388888894611289))
+		v23 := math.FMA(math.FMA(v22, v16, float64(0.04166666666651927)), v16, float64(0.5000000000000012))
+		v24, v25, v26 := math.Float64bits((math.FMA(v21, v18, float64(v23*float64(v16*v17)))+v17))^(v9&uint64(0x8000000000000000)), v12-float64(1), math.Float64bits(v8)
+		v27 := math.Float64frombits((v26 & uint64(0x7fffffffffffffff)))
+		v28 := math.FMA(v27, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v29 := v28 - float64(6.755399441055744e+15)
+		v30 := math.FMA(-(v29), float64(6.123233995736766e-17), math.FMA(-(v29), float64(1.5707963267948966), v27))
+		v31, v32, v33 := math.FMA(-(v29), float64(-1.4973849048591698e-33), v30), math.Float64bits(v28), float64(1.099511627776e+12) < v27
+		v34 := scalar.Max(float64(0), math.FMA(v31, v31, -(float64(3.8725919148493183e-121))))
+		v35 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v34, float64(-2.505074007678177e-08)), v34, float64(2.755731356982735e-06))
+		v36 := math.FMA(math.FMA(v35, v34, float64(-0.00019841269829429895)), v34, float64(0.008333333333321896))
+		v37 := math.FMA(math.FMA(v36, v34, float64(-0.1666666666666663)), float64(v31*v34), v31)
+		v38 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v34, float64(2.087568729383381e-09)), v34, float64(-2.7557314071866805e-07))
+		v39 := math.FMA(math.FMA(v38, v34, float64(2.4801587288444234e-05)), v34, float64(-0.0013888888888872325))
+		v40 := math.FMA(math.FMA(math.FMA(v39, v34, float64(0.04166666666666659)), v34, float64(-0.5)), v34, float64(1))
+		v41 := int64(math.Float64bits(math.Float64frombits((v32 << 63)))) < int64(0)
+		v42 := math.Float64bits(scalar.Select(v41, v40, v37)) ^ ((v32 << 62) & uint64(0x8000000000000000))
+		v43 := math.Float64frombits((v42 ^ (v26 & uint64(0x8000000000000000))))
+		if v33 {
+			v43 = scalar.Sin(v8)
+		}
+		v44 := math.Float64bits(scalar.Select(v41, v37, v40)) ^ (((v32 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v45 := math.Float64frombits(v44)
+		if v33 {
+			v45 = scalar.Cos(v8)
+		}
+		v46 := math.Ceil(float64(scalar.Max((v25-float64(1000)), float64(0)) * float64(0.5)))
+		v47 := math.Float64bits((math.FMA(-(v46), float64(2), v25) + float64(6.755399441056767e+15)))
+		v48, v49 := math.Float64frombits((v47 << 52)), math.Float64frombits((math.Float64bits((v46 + float64(6.755399441056767e+15))) << 52))
+		v50 := float64(float64(float64(float64(math.Float64frombits(v24)*v48)*v43)*v49) * v49)
+		v51 := (v10 == math.Float64frombits(0x7ff0000000000000)) && !(v27 < math.Float64frombits(0x7ff0000000000000))
+		v52 := float64(float64((math.FMA(v21, v17, float64(v23*float64(v16*v18)))+v18)*v48) * v45)
+		v53 := scalar.Select(v51, math.Float64frombits(0x7ff0000000000000), float64(float64(v52*v49)*v49))
+		v54, v55 := ((math.Float64frombits(v9) == float64(0)) || (v8 == float64(0))) && (v50 != v50), float32(v53)
+		v56 := float32(scalar.Select(v54, float64(0), v50))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v55
+		*(*float32)(unsafe.Add(nil, v6+4)) = v56
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func cosComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4) ^ uint64(0x8000000000000000)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(1500), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23, v24, v25 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16)))+v16))^(v8&uint64(0x8000000000000000)), v11-float64(1), math.Float64bits(v3)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
+		v27 := math.FMA(v26, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v28 := v27 - float64(6.755399441055744e+15)
+		v29 := math.FMA(-(v28), float64(6.123233995736766e-17), math.FMA(-(v28), float64(1.5707963267948966), v26))
+		v30, v31, v32 := math.FMA(-(v28), float64(-1.4973849048591698e-33), v29), math.Float64bits(v27), float64(1.099511627776e+12) < v26
+		v33 := scalar.Max(float64(0), math.FMA(v30, v30, -(float64(3.8725919148493183e-121))))
+		v34 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v33, float64(-2.505074007678177e-08)), v33, float64(2.755731356982735e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(-0.00019841269829429895)), v33, float64(0.008333333333321896))
+		v36 := math.FMA(math.FMA(v35, v33, float64(-0.1666666666666663)), float64(v30*v33), v30)
+		v37 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v33, float64(2.087568729383381e-09)), v33, float64(-2.7557314071866805e-07))
+		v38 := math.FMA(math.FMA(v37, v33, float64(2.4801587288444234e-05)), v33, float64(-0.0013888888888872325))
+		v39 := math.FMA(math.FMA(math.FMA(v38, v33, float64(0.04166666666666659)), v33, float64(-0.5)), v33, float64(1))
+		v40 := int64(math.Float64bits(math.Float64frombits((v31 << 63)))) < int64(0)
+		v41 := math.Float64bits(scalar.Select(v40, v39, v36)) ^ ((v31 << 62) & uint64(0x8000000000000000))
+		v42 := math.Float64frombits((v41 ^ (v25 & uint64(0x8000000000000000))))
+		if v32 {
+			v42 = scalar.Sin(v3)
+		}
+		v43 := math.Float64bits(scalar.Select(v40, v36, v39)) ^ (((v31 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits(v43)
+		if v32 {
+			v44 = scalar.Cos(v3)
+		}
+		v45 := math.Ceil(float64(scalar.Max((v24-float64(1000)), float64(0)) * float64(0.5)))
+		v46 := math.Float64bits((math.FMA(-(v45), float64(2), v24) + float64(6.755399441056767e+15)))
+		v47, v48 := math.Float64frombits((v46 << 52)), math.Float64frombits((math.Float64bits((v45 + float64(6.755399441056767e+15))) << 52))
+		v49 := float64(float64(float64(float64(math.Float64frombits(v23)*v47)*v42)*v48) * v48)
+		v50 := (v9 == math.Float64frombits(0x7ff0000000000000)) && !(v26 < math.Float64frombits(0x7ff0000000000000))
+		v51 := float64(float64((math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)*v47) * v44)
+		v52 := scalar.Select(v50, math.Float64frombits(0x7ff0000000000000), float64(float64(v51*v48)*v48))
+		v53 := ((math.Float64frombits(v8) == float64(0)) || (v3 == float64(0))) && (v49 != v49)
+		v54 := scalar.Select(v53, float64(0), v49)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v52
+		*(*float64)(unsafe.Add(nil, v6+8)) = v54
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -700,6 +1946,137 @@ func tanFloat64(a *kernel.Args) {
 	}
 }
 
+func tanComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v9)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Min(float64(400), v11)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v12))
+		v15 := math.FMA(scalar.Min(v13, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v16, v17 := math.Float64frombits((math.Float64bits(v15) << 52)), scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v18, v19 := math.FMA(v16, float64(-1), float64(1)), math.FMA(v16, float64(1), float64(1))
+		v20 := math.FMA(math.FMA(float64(2.510915368727115e-08), v17, float64(2.7557243848670975e-06)), v17, float64(0.00019841269886520363))
+		v21 := math.FMA(math.FMA(v20, v17, float64(0.008333333333321454)), v17, float64(0.16666666666666677))
+		v22 := math.FMA(v21, float64(v14*v17), v14)
+		v23 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v17, float64(2.480149079177793e-05)), v17, float64(0.001388888894611289))
+		v24 := math.FMA(math.FMA(v23, v17, float64(0.04166666666651927)), v17, float64(0.5000000000000012))
+		v25 := math.Float64bits((math.FMA(v22, v19, float64(v24*float64(v17*v18))) + v18)) ^ (v10 & uint64(0x8000000000000000))
+		v26, v27 := math.Float64frombits(v25), math.Float64bits(v8)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v29 := scalar.Select(((v11 == math.Float64frombits(0x7ff0000000000000)) && !v28), math.Float64frombits((uint64(0x0) ^ (v27 & uint64(0x8000000000000000)))), v8)
+		v30 := math.Float64bits(v29)
+		v31 := math.Float64frombits((v30 & uint64(0x7fffffffffffffff)))
+		v32 := math.FMA(v31, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v33 := v32 - float64(6.755399441055744e+15)
+		v34 := math.FMA(-(v33), float64(6.123233995736766e-17), math.FMA(-(v33), float64(1.5707963267948966), v31))
+		v35, v36, v37 := math.FMA(-(v33), float64(-1.4973849048591698e-33), v34), math.Float64bits(v32), float64(1.099511627776e+12) < v31
+		v38 := scalar.Max(float64(0), math.FMA(v35, v35, -(float64(3.8725919148493183e-121))))
+		v39 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v38, float64(-2.505074007678177e-08)), v38, float64(2.755731356982735e-06))
+		v40 := math.FMA(math.FMA(v39, v38, float64(-0.00019841269829429895)), v38, float64(0.008333333333321896))
+		v41 := math.FMA(math.FMA(v40, v38, float64(-0.1666666666666663)), float64(v35*v38), v35)
+		v42 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v38, float64(2.087568729383381e-09)), v38, float64(-2.7557314071866805e-07))
+		v43 := math.FMA(math.FMA(v42, v38, float64(2.4801587288444234e-05)), v38, float64(-0.0013888888888872325))
+		v44 := math.FMA(math.FMA(math.FMA(v43, v38, float64(0.04166666666666659)), v38, float64(-0.5)), v38, float64(1))
+		v45 := int64(math.Float64bits(math.Float64frombits((v36 << 63)))) < int64(0)
+		v46 := math.Float64bits(scalar.Select(v45, v44, v41)) ^ ((v36 << 62) & uint64(0x8000000000000000))
+		v47 := math.Float64frombits((v46 ^ (v30 & uint64(0x8000000000000000))))
+		if v37 {
+			v47 = scalar.Sin(v29)
+		}
+		v48 := math.Float64bits(scalar.Select(v45, v41, v44)) ^ (((v36 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v49 := math.Float64frombits(v48)
+		if v37 {
+			v49 = scalar.Cos(v29)
+		}
+		v50 := math.Float64frombits((math.Float64bits((v13 - float64(1))) ^ uint64(0x8000000000000000)))
+		v51 := math.Float64frombits((math.Float64bits((v50 + float64(6.755399441056767e+15))) << 52))
+		v52 := float64(v49 * v51)
+		v53 := math.FMA(v52, v52, float64(v26*v26))
+		v54 := float64(v26*(math.FMA(v22, v18, float64(v24*float64(v17*v19)))+v19)) / v53
+		v55, v56 := float32(scalar.Select((v8 == float64(0)), v8, float64(v47*float64((v52/v53)*v51)))), float32(scalar.Select((v9 == float64(0)), v9, v54))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v55
+		*(*float32)(unsafe.Add(nil, v6+4)) = v56
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func tanComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(400), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16))) + v16)) ^ (v8 & uint64(0x8000000000000000))
+		v24, v25 := math.Float64frombits(v23), math.Float64bits(v3)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v27 := scalar.Select(((v9 == math.Float64frombits(0x7ff0000000000000)) && !v26), math.Float64frombits((uint64(0x0) ^ (v25 & uint64(0x8000000000000000)))), v3)
+		v28 := math.Float64bits(v27)
+		v29 := math.Float64frombits((v28 & uint64(0x7fffffffffffffff)))
+		v30 := math.FMA(v29, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v31 := v30 - float64(6.755399441055744e+15)
+		v32 := math.FMA(-(v31), float64(6.123233995736766e-17), math.FMA(-(v31), float64(1.5707963267948966), v29))
+		v33, v34, v35 := math.FMA(-(v31), float64(-1.4973849048591698e-33), v32), math.Float64bits(v30), float64(1.099511627776e+12) < v29
+		v36 := scalar.Max(float64(0), math.FMA(v33, v33, -(float64(3.8725919148493183e-121))))
+		v37 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v36, float64(-2.505074007678177e-08)), v36, float64(2.755731356982735e-06))
+		v38 := math.FMA(math.FMA(v37, v36, float64(-0.00019841269829429895)), v36, float64(0.008333333333321896))
+		v39 := math.FMA(math.FMA(v38, v36, float64(-0.1666666666666663)), float64(v33*v36), v33)
+		v40 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v36, float64(2.087568729383381e-09)), v36, float64(-2.7557314071866805e-07))
+		v41 := math.FMA(math.FMA(v40, v36, float64(2.4801587288444234e-05)), v36, float64(-0.0013888888888872325))
+		v42 := math.FMA(math.FMA(math.FMA(v41, v36, float64(0.04166666666666659)), v36, float64(-0.5)), v36, float64(1))
+		v43 := int64(math.Float64bits(math.Float64frombits((v34 << 63)))) < int64(0)
+		v44 := math.Float64bits(scalar.Select(v43, v42, v39)) ^ ((v34 << 62) & uint64(0x8000000000000000))
+		v45 := math.Float64frombits((v44 ^ (v28 & uint64(0x8000000000000000))))
+		if v35 {
+			v45 = scalar.Sin(v27)
+		}
+		v46 := math.Float64bits(scalar.Select(v43, v39, v42)) ^ (((v34 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v47 := math.Float64frombits(v46)
+		if v35 {
+			v47 = scalar.Cos(v27)
+		}
+		v48 := math.Float64frombits((math.Float64bits((v11 - float64(1))) ^ uint64(0x8000000000000000)))
+		v49 := math.Float64frombits((math.Float64bits((v48 + float64(6.755399441056767e+15))) << 52))
+		v50 := float64(v47 * v49)
+		v51 := math.FMA(v50, v50, float64(v24*v24))
+		v52 := float64(v24*(math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)) / v51
+		v53, v54 := scalar.Select((v4 == float64(0)), v4, v52), scalar.Select((v3 == float64(0)), v3, float64(v45*float64((v50/v51)*v49)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v54
+		*(*float64)(unsafe.Add(nil, v6+8)) = v53
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func arcsinFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -751,6 +2128,182 @@ func arcsinFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v21
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arcsinComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v3)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v4))
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := float64(1.0715086071862673e+301) < (v10 + v12)
+		v14 := scalar.Select(v13, float64(0.00390625), float64(1))
+		v15, v16 := float64(v10*v14), float64(v12*v14)
+		v17 := math.Float64frombits((math.Float64bits((v15 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v18 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+		v19 := v17 + v18
+		v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+		v22 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+		v23, v24 := float64(v17*v22), float64(v16*v22)
+		v25 := float64((math.Sqrt(math.FMA(v23, v23, float64(v24*v24))) + v23) * float64(0.5))
+		v26 := scalar.Select(v20, float64(2.037035976334486e+90), scalar.Select(v21, float64(4.909093465297727e-91), float64(1)))
+		v27 := float64(math.Sqrt(v25) * v26)
+		v28, v29 := v16/scalar.Max(float64(9.332636185032189e-302), (v27+v27)), math.Float64frombits((math.Float64bits((v15 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v30 := v29 + v18
+		v31, v32 := float64(3.273390607896142e+150) < v30, v30 < float64(3.054936363499605e-151)
+		v33 := scalar.Select(v31, float64(2.409919865102884e-181), scalar.Select(v32, float64(4.149515568880993e+180), float64(1)))
+		v34, v35 := float64(v29*v33), float64(v16*v33)
+		v36 := float64((math.Sqrt(math.FMA(v34, v34, float64(v35*v35))) + v34) * float64(0.5))
+		v37 := scalar.Select(v31, float64(2.037035976334486e+90), scalar.Select(v32, float64(4.909093465297727e-91), float64(1)))
+		v38 := float64(math.Sqrt(v36) * v37)
+		v39, v40 := v16/scalar.Max(float64(9.332636185032189e-302), (v38+v38)), float64(1) < v15
+		v41, v42 := scalar.Select(v40, v39, v38), scalar.Select(v40, v38, v39)
+		v43 := math.Float64bits(math.FMA(v41, v28, float64(v42*v27)))
+		v44 := math.Float64frombits((v43 & uint64(0x7fffffffffffffff)))
+		v45, v46 := scalar.Max(float64(3.8725919148493183e-121), v44)/(math.Sqrt(math.FMA(v44, v44, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v44
+		v47 := scalar.Select(v46, v44, math.FMA(v45, v44, v44))
+		v48 := v47 + float64(1)
+		v49 := v48 < float64(2.2250738585072014e-308)
+		v50 := math.Float64bits(scalar.Select(v49, float64(v48*float64(1.8446744073709552e+19)), v48))
+		v51 := math.Float64frombits((((v50 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v52 := scalar.Select(v49, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v53 := scalar.Select((v48 == math.Float64frombits(0x7ff0000000000000)), v48, (v51 - v52))
+		v54 := scalar.Select((v48 == float64(0)), math.Float64frombits(0xfff0000000000000), v53)
+		v55 := scalar.Select((float64(0) <= v48), v54, math.Float64frombits(0x7ff8000000000001))
+		v56 := math.Float64frombits((math.Float64bits(((float64(2) - v55) + float64(6.755399441056767e+15))) << 52))
+		v57 := scalar.Min(float64(math.FMA(v47, v56, (v56-float64(4)))*float64(0.25)), float64(1))
+		v58, v59 := scalar.Select((v55 == float64(0)), v47, scalar.Max(v57, float64(-0.5))), v55+scalar.Select(v46, float64(1), float64(0))
+		v60 := (v58 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v61 := v60 / (v58 + float64(2))
+		v62 := float64(v61 * v61)
+		v63 := math.FMA(math.FMA(float64(0.07683657678998608), v62, float64(0.07625154736160367)), v62, float64(0.09093174770668687))
+		v64 := math.FMA(math.FMA(v63, v62, float64(0.11111069337549924)), v62, float64(0.14285714696476498))
+		v65 := math.FMA(math.FMA(v64, v62, float64(0.19999999998088105)), v62, float64(0.3333333333333634))
+		v66 := math.FMA(v59, float64(2.3190468138462996e-17), float64(math.FMA(v65, (v62+v62), -(v60))*v61))
+		v67 := math.Float64bits(math.FMA(v59, float64(0.6931471805599453), (v66+v58))) ^ (v43 & uint64(0x8000000000000000))
+		v68 := math.Float64frombits(v67) + scalar.Select(v13, float64(5.545177444479562), float64(0))
+		v69 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000))
+		v70 := scalar.Select((v8 == float64(0)), float64(1), scalar.Select(v69, v16, math.FMA(v27, v41, float64(v28*v42))))
+		v71, v72 := math.Float64bits(v15)^(v9&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v69, math.Float64frombits(0x7ff0000000000000), v68))
+		v73 := math.Float64frombits(((v72 & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))))
+		v74, v75 := math.Float64frombits((math.Float64bits(v70) & uint64(0x7fffffffffffffff))), math.Float64frombits((v71 & uint64(0x7fffffffffffffff)))
+		v76 := scalar.Select((v74 == v75), scalar.Select((float64(0) < v74), float64(1), float64(0)), (scalar.Min(v74, v75) / scalar.Max(v75, v74)))
+		v77 := scalar.Max(math.FMA(v76, v76, -(float64(3.8725919148493183e-121))), float64(0))
+		v78 := math.FMA(v77, v77, -(float64(3.8725919148493183e-121)))
+		v79 := math.FMA(math.FMA(float64(0.00022303622458842985), v78, float64(0.0038561420874748636)), v78, float64(0.016978453596672397))
+		v80 := math.FMA(math.FMA(v79, v78, float64(0.034068133441746175)), v78, float64(0.04673958293423861))
+		v81 := math.FMA(math.FMA(v80, v78, float64(0.0587730858683138)), v78, float64(0.07692212954812461))
+		v82 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v78, float64(-0.0011641332552345134)), v78, float64(-0.009184869805068004))
+		v83 := math.FMA(math.FMA(v82, v78, float64(-0.025827217135622516)), v78, float64(-0.04092657272626059))
+		v84 := math.FMA(math.FMA(v83, v78, float64(-0.0523923604840765)), v78, float64(-0.06665860527280683))
+		v85 := math.FMA(math.FMA(v84, v78, float64(-0.0909090123794069)), v78, float64(-0.14285714271342667))
+		v86 := math.FMA(math.FMA(math.FMA(v81, v78, float64(0.11111110678928822)), v77, v85), v77, float64(0.19999999999755202))
+		v87 := math.FMA(math.FMA(v86, v77, float64(-0.3333333333333186)), float64(v76*v77), v76)
+		v88 := scalar.Select((v74 < v75), (float64(1.5707963267948966) - (v87 - float64(6.123233995736766e-17))), v87)
+		v89 := scalar.Select((int64(math.Float64bits(v70)) < int64(0)), (float64(3.141592653589793) - v88), v88)
+		v90 := math.Float64frombits((math.Float64bits(v89) ^ (v71 & uint64(0x8000000000000000))))
+		v91, v92 := float32(v90), float32(v73)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v91
+		*(*float32)(unsafe.Add(nil, v6+4)) = v92
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arcsinComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := float64(1.0715086071862673e+301) < (v9 + v11)
+		v13 := scalar.Select(v12, float64(0.00390625), float64(1))
+		v14, v15 := float64(v9*v13), float64(v11*v13)
+		v16 := math.Float64frombits((math.Float64bits((v14 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v17 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+		v18 := v16 + v17
+		v19, v20 := float64(3.273390607896142e+150) < v18, v18 < float64(3.054936363499605e-151)
+		v21 := scalar.Select(v19, float64(2.409919865102884e-181), scalar.Select(v20, float64(4.149515568880993e+180), float64(1)))
+		v22, v23 := float64(v16*v21), float64(v15*v21)
+		v24 := float64((math.Sqrt(math.FMA(v22, v22, float64(v23*v23))) + v22) * float64(0.5))
+		v25 := scalar.Select(v19, float64(2.037035976334486e+90), scalar.Select(v20, float64(4.909093465297727e-91), float64(1)))
+		v26 := float64(math.Sqrt(v24) * v25)
+		v27, v28 := v15/scalar.Max(float64(9.332636185032189e-302), (v26+v26)), math.Float64frombits((math.Float64bits((v14 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v29 := v28 + v17
+		v30, v31 := float64(3.273390607896142e+150) < v29, v29 < float64(3.054936363499605e-151)
+		v32 := scalar.Select(v30, float64(2.409919865102884e-181), scalar.Select(v31, float64(4.149515568880993e+180), float64(1)))
+		v33, v34 := float64(v28*v32), float64(v15*v32)
+		v35 := float64((math.Sqrt(math.FMA(v33, v33, float64(v34*v34))) + v33) * float64(0.5))
+		v36 := scalar.Select(v30, float64(2.037035976334486e+90), scalar.Select(v31, float64(4.909093465297727e-91), float64(1)))
+		v37 := float64(math.Sqrt(v35) * v36)
+		v38, v39 := v15/scalar.Max(float64(9.332636185032189e-302), (v37+v37)), float64(1) < v14
+		v40, v41 := scalar.Select(v39, v38, v37), scalar.Select(v39, v37, v38)
+		v42 := math.Float64bits(math.FMA(v40, v27, float64(v41*v26)))
+		v43 := math.Float64frombits((v42 & uint64(0x7fffffffffffffff)))
+		v44, v45 := scalar.Max(float64(3.8725919148493183e-121), v43)/(math.Sqrt(math.FMA(v43, v43, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v43
+		v46 := scalar.Select(v45, v43, math.FMA(v44, v43, v43))
+		v47 := v46 + float64(1)
+		v48 := v47 < float64(2.2250738585072014e-308)
+		v49 := math.Float64bits(scalar.Select(v48, float64(v47*float64(1.8446744073709552e+19)), v47))
+		v50 := math.Float64frombits((((v49 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v51 := scalar.Select(v48, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v52 := scalar.Select((v47 == math.Float64frombits(0x7ff0000000000000)), v47, (v50 - v51))
+		v53 := scalar.Select((v47 == float64(0)), math.Float64frombits(0xfff0000000000000), v52)
+		v54 := scalar.Select((float64(0) <= v47), v53, math.Float64frombits(0x7ff8000000000001))
+		v55 := math.Float64frombits((math.Float64bits(((float64(2) - v54) + float64(6.755399441056767e+15))) << 52))
+		v56 := scalar.Min(float64(math.FMA(v46, v55, (v55-float64(4)))*float64(0.25)), float64(1))
+		v57, v58 := scalar.Select((v54 == float64(0)), v46, scalar.Max(v56, float64(-0.5))), v54+scalar.Select(v45, float64(1), float64(0))
+		v59 := (v57 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v60 := v59 / (v57 + float64(2))
+		v61 := float64(v60 * v60)
+		v62 := math.FMA(math.FMA(float64(0.07683657678998608), v61, float64(0.07625154736160367)), v61, float64(0.09093174770668687))
+		v63 := math.FMA(math.FMA(v62, v61, float64(0.11111069337549924)), v61, float64(0.14285714696476498))
+		v64 := math.FMA(math.FMA(v63, v61, float64(0.19999999998088105)), v61, float64(0.3333333333333634))
+		v65 := math.FMA(v58, float64(2.3190468138462996e-17), float64(math.FMA(v64, (v61+v61), -(v59))*v60))
+		v66 := math.Float64bits(math.FMA(v58, float64(0.6931471805599453), (v65+v57))) ^ (v42 & uint64(0x8000000000000000))
+		v67 := math.Float64frombits(v66) + scalar.Select(v12, float64(5.545177444479562), float64(0))
+		v68 := (v9 == math.Float64frombits(0x7ff0000000000000)) || (v11 == math.Float64frombits(0x7ff0000000000000))
+		v69 := scalar.Select((v3 == float64(0)), float64(1), scalar.Select(v68, v15, math.FMA(v26, v40, float64(v27*v41))))
+		v70, v71 := math.Float64bits(v14)^(v8&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v68, math.Float64frombits(0x7ff0000000000000), v67))
+		v72 := math.Float64frombits(((v71 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))))
+		v73, v74 := math.Float64frombits((math.Float64bits(v69) & uint64(0x7fffffffffffffff))), math.Float64frombits((v70 & uint64(0x7fffffffffffffff)))
+		v75 := scalar.Select((v73 == v74), scalar.Select((float64(0) < v73), float64(1), float64(0)), (scalar.Min(v73, v74) / scalar.Max(v74, v73)))
+		v76 := scalar.Max(math.FMA(v75, v75, -(float64(3.8725919148493183e-121))), float64(0))
+		v77 := math.FMA(v76, v76, -(float64(3.8725919148493183e-121)))
+		v78 := math.FMA(math.FMA(float64(0.00022303622458842985), v77, float64(0.0038561420874748636)), v77, float64(0.016978453596672397))
+		v79 := math.FMA(math.FMA(v78, v77, float64(0.034068133441746175)), v77, float64(0.04673958293423861))
+		v80 := math.FMA(math.FMA(v79, v77, float64(0.0587730858683138)), v77, float64(0.07692212954812461))
+		v81 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v77, float64(-0.0011641332552345134)), v77, float64(-0.009184869805068004))
+		v82 := math.FMA(math.FMA(v81, v77, float64(-0.025827217135622516)), v77, float64(-0.04092657272626059))
+		v83 := math.FMA(math.FMA(v82, v77, float64(-0.0523923604840765)), v77, float64(-0.06665860527280683))
+		v84 := math.FMA(math.FMA(v83, v77, float64(-0.0909090123794069)), v77, float64(-0.14285714271342667))
+		v85 := math.FMA(math.FMA(math.FMA(v80, v77, float64(0.11111110678928822)), v76, v84), v76, float64(0.19999999999755202))
+		v86 := math.FMA(math.FMA(v85, v76, float64(-0.3333333333333186)), float64(v75*v76), v75)
+		v87 := scalar.Select((v73 < v74), (float64(1.5707963267948966) - (v86 - float64(6.123233995736766e-17))), v86)
+		v88 := scalar.Select((int64(math.Float64bits(v69)) < int64(0)), (float64(3.141592653589793) - v87), v87)
+		v89 := math.Float64frombits((math.Float64bits(v88) ^ (v70 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v89
+		*(*float64)(unsafe.Add(nil, v6+8)) = v72
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -809,6 +2362,185 @@ func arccosFloat64(a *kernel.Args) {
 	}
 }
 
+func arccosComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v3)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v4))
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := float64(1.0715086071862673e+301) < (v10 + v12)
+		v14 := scalar.Select(v13, float64(0.00390625), float64(1))
+		v15, v16 := float64(v10*v14), float64(v12*v14)
+		v17 := math.Float64frombits((math.Float64bits((v15 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v18 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+		v19 := v17 + v18
+		v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+		v22 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+		v23, v24 := float64(v17*v22), float64(v16*v22)
+		v25 := float64((math.Sqrt(math.FMA(v23, v23, float64(v24*v24))) + v23) * float64(0.5))
+		v26 := scalar.Select(v20, float64(2.037035976334486e+90), scalar.Select(v21, float64(4.909093465297727e-91), float64(1)))
+		v27 := float64(math.Sqrt(v25) * v26)
+		v28, v29 := v16/scalar.Max(float64(9.332636185032189e-302), (v27+v27)), math.Float64frombits((math.Float64bits((v15 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v30 := v29 + v18
+		v31, v32 := float64(3.273390607896142e+150) < v30, v30 < float64(3.054936363499605e-151)
+		v33 := scalar.Select(v31, float64(2.409919865102884e-181), scalar.Select(v32, float64(4.149515568880993e+180), float64(1)))
+		v34, v35 := float64(v29*v33), float64(v16*v33)
+		v36 := float64((math.Sqrt(math.FMA(v34, v34, float64(v35*v35))) + v34) * float64(0.5))
+		v37 := scalar.Select(v31, float64(2.037035976334486e+90), scalar.Select(v32, float64(4.909093465297727e-91), float64(1)))
+		v38 := float64(math.Sqrt(v36) * v37)
+		v39, v40 := v16/scalar.Max(float64(9.332636185032189e-302), (v38+v38)), float64(1) < v15
+		v41, v42 := scalar.Select(v40, v39, v38), scalar.Select(v40, v38, v39)
+		v43 := math.Float64bits(math.FMA(v41, v28, float64(v42*v27)))
+		v44 := math.Float64frombits((v43 & uint64(0x7fffffffffffffff)))
+		v45, v46 := scalar.Max(float64(3.8725919148493183e-121), v44)/(math.Sqrt(math.FMA(v44, v44, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v44
+		v47 := scalar.Select(v46, v44, math.FMA(v45, v44, v44))
+		v48 := v47 + float64(1)
+		v49 := v48 < float64(2.2250738585072014e-308)
+		v50 := math.Float64bits(scalar.Select(v49, float64(v48*float64(1.8446744073709552e+19)), v48))
+		v51 := math.Float64frombits((((v50 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v52 := scalar.Select(v49, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v53 := scalar.Select((v48 == math.Float64frombits(0x7ff0000000000000)), v48, (v51 - v52))
+		v54 := scalar.Select((v48 == float64(0)), math.Float64frombits(0xfff0000000000000), v53)
+		v55 := scalar.Select((float64(0) <= v48), v54, math.Float64frombits(0x7ff8000000000001))
+		v56 := math.Float64frombits((math.Float64bits(((float64(2) - v55) + float64(6.755399441056767e+15))) << 52))
+		v57 := scalar.Min(float64(math.FMA(v47, v56, (v56-float64(4)))*float64(0.25)), float64(1))
+		v58, v59 := scalar.Select((v55 == float64(0)), v47, scalar.Max(v57, float64(-0.5))), v55+scalar.Select(v46, float64(1), float64(0))
+		v60 := (v58 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v61 := v60 / (v58 + float64(2))
+		v62 := float64(v61 * v61)
+		v63 := math.FMA(math.FMA(float64(0.07683657678998608), v62, float64(0.07625154736160367)), v62, float64(0.09093174770668687))
+		v64 := math.FMA(math.FMA(v63, v62, float64(0.11111069337549924)), v62, float64(0.14285714696476498))
+		v65 := math.FMA(math.FMA(v64, v62, float64(0.19999999998088105)), v62, float64(0.3333333333333634))
+		v66 := math.FMA(v59, float64(2.3190468138462996e-17), float64(math.FMA(v65, (v62+v62), -(v60))*v61))
+		v67 := math.Float64bits(math.FMA(v59, float64(0.6931471805599453), (v66+v58))) ^ (v43 & uint64(0x8000000000000000))
+		v68 := math.Float64frombits(v67) + scalar.Select(v13, float64(5.545177444479562), float64(0))
+		v69 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000))
+		v70 := scalar.Select((v8 == float64(0)), float64(1), scalar.Select(v69, v16, math.FMA(v27, v41, float64(v28*v42))))
+		v71, v72 := math.Float64bits(v15)^(v9&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v69, math.Float64frombits(0x7ff0000000000000), v68))
+		v73, v74 := math.Float64frombits((v71 & uint64(0x7fffffffffffffff))), math.Float64bits(v70)
+		v75 := math.Float64frombits((v74 & uint64(0x7fffffffffffffff)))
+		v76 := scalar.Select((v73 == v75), scalar.Select((float64(0) < v73), float64(1), float64(0)), (scalar.Min(v73, v75) / scalar.Max(v75, v73)))
+		v77 := scalar.Max(math.FMA(v76, v76, -(float64(3.8725919148493183e-121))), float64(0))
+		v78 := math.FMA(v77, v77, -(float64(3.8725919148493183e-121)))
+		v79 := math.FMA(math.FMA(float64(0.00022303622458842985), v78, float64(0.0038561420874748636)), v78, float64(0.016978453596672397))
+		v80 := math.FMA(math.FMA(v79, v78, float64(0.034068133441746175)), v78, float64(0.04673958293423861))
+		v81 := math.FMA(math.FMA(v80, v78, float64(0.0587730858683138)), v78, float64(0.07692212954812461))
+		v82 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v78, float64(-0.0011641332552345134)), v78, float64(-0.009184869805068004))
+		v83 := math.FMA(math.FMA(v82, v78, float64(-0.025827217135622516)), v78, float64(-0.04092657272626059))
+		v84 := math.FMA(math.FMA(v83, v78, float64(-0.0523923604840765)), v78, float64(-0.06665860527280683))
+		v85 := math.FMA(math.FMA(v84, v78, float64(-0.0909090123794069)), v78, float64(-0.14285714271342667))
+		v86 := math.FMA(math.FMA(math.FMA(v81, v78, float64(0.11111110678928822)), v77, v85), v77, float64(0.19999999999755202))
+		v87 := math.FMA(math.FMA(v86, v77, float64(-0.3333333333333186)), float64(v76*v77), v76)
+		v88 := scalar.Select((v73 < v75), (float64(1.5707963267948966) - (v87 - float64(6.123233995736766e-17))), v87)
+		v89 := scalar.Select((int64(math.Float64bits(math.Float64frombits(v71))) < int64(0)), (float64(3.141592653589793) - v88), v88)
+		v90 := math.Float64frombits((math.Float64bits(v89) ^ (v74 & uint64(0x8000000000000000))))
+		v91, v92 := ((v72&uint64(0x7fffffffffffffff))^(v11&uint64(0x8000000000000000)))^uint64(0x8000000000000000), float32(v90)
+		v93 := float32(math.Float64frombits(v91))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v92
+		*(*float32)(unsafe.Add(nil, v6+4)) = v93
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arccosComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := float64(1.0715086071862673e+301) < (v9 + v11)
+		v13 := scalar.Select(v12, float64(0.00390625), float64(1))
+		v14, v15 := float64(v9*v13), float64(v11*v13)
+		v16 := math.Float64frombits((math.Float64bits((v14 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v17 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+		v18 := v16 + v17
+		v19, v20 := float64(3.273390607896142e+150) < v18, v18 < float64(3.054936363499605e-151)
+		v21 := scalar.Select(v19, float64(2.409919865102884e-181), scalar.Select(v20, float64(4.149515568880993e+180), float64(1)))
+		v22, v23 := float64(v16*v21), float64(v15*v21)
+		v24 := float64((math.Sqrt(math.FMA(v22, v22, float64(v23*v23))) + v22) * float64(0.5))
+		v25 := scalar.Select(v19, float64(2.037035976334486e+90), scalar.Select(v20, float64(4.909093465297727e-91), float64(1)))
+		v26 := float64(math.Sqrt(v24) * v25)
+		v27, v28 := v15/scalar.Max(float64(9.332636185032189e-302), (v26+v26)), math.Float64frombits((math.Float64bits((v14 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v29 := v28 + v17
+		v30, v31 := float64(3.273390607896142e+150) < v29, v29 < float64(3.054936363499605e-151)
+		v32 := scalar.Select(v30, float64(2.409919865102884e-181), scalar.Select(v31, float64(4.149515568880993e+180), float64(1)))
+		v33, v34 := float64(v28*v32), float64(v15*v32)
+		v35 := float64((math.Sqrt(math.FMA(v33, v33, float64(v34*v34))) + v33) * float64(0.5))
+		v36 := scalar.Select(v30, float64(2.037035976334486e+90), scalar.Select(v31, float64(4.909093465297727e-91), float64(1)))
+		v37 := float64(math.Sqrt(v35) * v36)
+		v38, v39 := v15/scalar.Max(float64(9.332636185032189e-302), (v37+v37)), float64(1) < v14
+		v40, v41 := scalar.Select(v39, v38, v37), scalar.Select(v39, v37, v38)
+		v42 := math.Float64bits(math.FMA(v40, v27, float64(v41*v26)))
+		v43 := math.Float64frombits((v42 & uint64(0x7fffffffffffffff)))
+		v44, v45 := scalar.Max(float64(3.8725919148493183e-121), v43)/(math.Sqrt(math.FMA(v43, v43, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v43
+		v46 := scalar.Select(v45, v43, math.FMA(v44, v43, v43))
+		v47 := v46 + float64(1)
+		v48 := v47 < float64(2.2250738585072014e-308)
+		v49 := math.Float64bits(scalar.Select(v48, float64(v47*float64(1.8446744073709552e+19)), v47))
+		v50 := math.Float64frombits((((v49 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v51 := scalar.Select(v48, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v52 := scalar.Select((v47 == math.Float64frombits(0x7ff0000000000000)), v47, (v50 - v51))
+		v53 := scalar.Select((v47 == float64(0)), math.Float64frombits(0xfff0000000000000), v52)
+		v54 := scalar.Select((float64(0) <= v47), v53, math.Float64frombits(0x7ff8000000000001))
+		v55 := math.Float64frombits((math.Float64bits(((float64(2) - v54) + float64(6.755399441056767e+15))) << 52))
+		v56 := scalar.Min(float64(math.FMA(v46, v55, (v55-float64(4)))*float64(0.25)), float64(1))
+		v57, v58 := scalar.Select((v54 == float64(0)), v46, scalar.Max(v56, float64(-0.5))), v54+scalar.Select(v45, float64(1), float64(0))
+		v59 := (v57 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v60 := v59 / (v57 + float64(2))
+		v61 := float64(v60 * v60)
+		v62 := math.FMA(math.FMA(float64(0.07683657678998608), v61, float64(0.07625154736160367)), v61, float64(0.09093174770668687))
+		v63 := math.FMA(math.FMA(v62, v61, float64(0.11111069337549924)), v61, float64(0.14285714696476498))
+		v64 := math.FMA(math.FMA(v63, v61, float64(0.19999999998088105)), v61, float64(0.3333333333333634))
+		v65 := math.FMA(v58, float64(2.3190468138462996e-17), float64(math.FMA(v64, (v61+v61), -(v59))*v60))
+		v66 := math.Float64bits(math.FMA(v58, float64(0.6931471805599453), (v65+v57))) ^ (v42 & uint64(0x8000000000000000))
+		v67 := math.Float64frombits(v66) + scalar.Select(v12, float64(5.545177444479562), float64(0))
+		v68 := (v9 == math.Float64frombits(0x7ff0000000000000)) || (v11 == math.Float64frombits(0x7ff0000000000000))
+		v69 := scalar.Select((v3 == float64(0)), float64(1), scalar.Select(v68, v15, math.FMA(v26, v40, float64(v27*v41))))
+		v70, v71 := math.Float64bits(v14)^(v8&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v68, math.Float64frombits(0x7ff0000000000000), v67))
+		v72, v73 := math.Float64frombits((v70 & uint64(0x7fffffffffffffff))), math.Float64bits(v69)
+		v74 := math.Float64frombits((v73 & uint64(0x7fffffffffffffff)))
+		v75 := scalar.Select((v72 == v74), scalar.Select((float64(0) < v72), float64(1), float64(0)), (scalar.Min(v72, v74) / scalar.Max(v74, v72)))
+		v76 := scalar.Max(math.FMA(v75, v75, -(float64(3.8725919148493183e-121))), float64(0))
+		v77 := math.FMA(v76, v76, -(float64(3.8725919148493183e-121)))
+		v78 := math.FMA(math.FMA(float64(0.00022303622458842985), v77, float64(0.0038561420874748636)), v77, float64(0.016978453596672397))
+		v79 := math.FMA(math.FMA(v78, v77, float64(0.034068133441746175)), v77, float64(0.04673958293423861))
+		v80 := math.FMA(math.FMA(v79, v77, float64(0.0587730858683138)), v77, float64(0.07692212954812461))
+		v81 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v77, float64(-0.0011641332552345134)), v77, float64(-0.009184869805068004))
+		v82 := math.FMA(math.FMA(v81, v77, float64(-0.025827217135622516)), v77, float64(-0.04092657272626059))
+		v83 := math.FMA(math.FMA(v82, v77, float64(-0.0523923604840765)), v77, float64(-0.06665860527280683))
+		v84 := math.FMA(math.FMA(v83, v77, float64(-0.0909090123794069)), v77, float64(-0.14285714271342667))
+		v85 := math.FMA(math.FMA(math.FMA(v80, v77, float64(0.11111110678928822)), v76, v84), v76, float64(0.19999999999755202))
+		v86 := math.FMA(math.FMA(v85, v76, float64(-0.3333333333333186)), float64(v75*v76), v75)
+		v87 := scalar.Select((v72 < v74), (float64(1.5707963267948966) - (v86 - float64(6.123233995736766e-17))), v86)
+		v88 := scalar.Select((int64(math.Float64bits(math.Float64frombits(v70))) < int64(0)), (float64(3.141592653589793) - v87), v87)
+		v89 := math.Float64frombits((math.Float64bits(v88) ^ (v73 & uint64(0x8000000000000000))))
+		v90 := ((v71 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))) ^ uint64(0x8000000000000000)
+		v91 := math.Float64frombits(v90)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v89
+		*(*float64)(unsafe.Add(nil, v6+8)) = v91
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func arctanFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -863,6 +2595,152 @@ func arctanFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v21
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arctanComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v4)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v3))
+		v12 := v11 & uint64(0x7fffffffffffffff)
+		v13, v14 := math.Float64frombits(v12), v10-float64(1)
+		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) + math.Float64frombits((v12 & uint64(0x7fffffffffffffff)))
+		v16, v17 := float64(3.273390607896142e+150) < v15, v15 < float64(3.054936363499605e-151)
+		v18 := scalar.Select(v16, float64(2.409919865102884e-181), scalar.Select(v17, float64(4.149515568880993e+180), float64(1)))
+		v19, v20 := float64(v14*v18), float64(v13*v18)
+		v21 := scalar.Select(v17, float64(v13*float64(2.5822498780869086e+120)), math.FMA(v19, v19, float64(v20*v20)))
+		v22 := scalar.Select(v16, float64(2.409919865102884e-181), float64(1))
+		v23 := float64((float64(float64(v10*v22)*float64(4)) / v21) * v22)
+		v24 := v23 + float64(1)
+		v25 := v24 < float64(2.2250738585072014e-308)
+		v26 := math.Float64bits(scalar.Select(v25, float64(v24*float64(1.8446744073709552e+19)), v24))
+		v27 := math.Float64frombits((((v26 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v28 := scalar.Select(v25, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v29 := scalar.Select((v24 == math.Float64frombits(0x7ff0000000000000)), v24, (v27 - v28))
+		v30 := scalar.Select((v24 == float64(0)), math.Float64frombits(0xfff0000000000000), v29)
+		v31 := scalar.Select((float64(0) <= v24), v30, math.Float64frombits(0x7ff8000000000001))
+		v32 := math.Float64frombits((math.Float64bits(((float64(2) - v31) + float64(6.755399441056767e+15))) << 52))
+		v33 := scalar.Min(float64(math.FMA(v23, v32, (v32-float64(4)))*float64(0.25)), float64(1))
+		v34, v35 := scalar.Select((v31 == float64(0)), v23, scalar.Max(v33, float64(-0.5))), v31+scalar.Select(v17, float64(399), float64(0))
+		v36 := (v34 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v37 := v36 / (v34 + float64(2))
+		v38 := float64(v37 * v37)
+		v39 := math.FMA(math.FMA(float64(0.07683657678998608), v38, float64(0.07625154736160367)), v38, float64(0.09093174770668687))
+		v40 := math.FMA(math.FMA(v39, v38, float64(0.11111069337549924)), v38, float64(0.14285714696476498))
+		v41 := math.FMA(math.FMA(v40, v38, float64(0.19999999998088105)), v38, float64(0.3333333333333634))
+		v42 := math.FMA(v35, float64(2.3190468138462996e-17), float64(math.FMA(v41, (v38+v38), -(v36))*v37))
+		v43 := float64(math.FMA(v35, float64(0.6931471805599453), (v42+v34)) * scalar.Select(v17, float64(0.5), float64(0.25)))
+		v44 := v13 == math.Float64frombits(0x7ff0000000000000)
+		v45, v46 := ((v10 == math.Float64frombits(0x7ff0000000000000)) || v44) || (v8 == float64(0)), scalar.Min(float64(3.273390607896142e+150), v10)
+		v47 := scalar.Min(float64(3.273390607896142e+150), v13)
+		v48 := math.FMA(-(v47), v47, math.FMA(-(v46), v46, float64(1)))
+		v49, v50 := math.Float64frombits((math.Float64bits(v48) & uint64(0x7fffffffffffffff))), math.Float64bits((v47 + v47))
+		v51 := math.Float64frombits((v50 & uint64(0x7fffffffffffffff)))
+		v52 := scalar.Select((v49 == v51), scalar.Select((float64(0) < v49), float64(1), float64(0)), (scalar.Min(v49, v51) / scalar.Max(v51, v49)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v49 < v51), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v48)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66 := math.Float64frombits((math.Float64bits(v65) ^ (v50 & uint64(0x8000000000000000))))
+		v67 := math.Float64bits(scalar.Select(v45, float64(0), v43)) & uint64(0x7fffffffffffffff)
+		v68 := math.Float64bits(scalar.Select(v44, float64(1.5707963267948966), float64(v66*float64(0.5))))
+		v69 := math.Float64frombits(((v68 & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))))
+		v70, v71 := float32(v69), float32(math.Float64frombits((v67 ^ (v9 & uint64(0x8000000000000000)))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v70
+		*(*float32)(unsafe.Add(nil, v6+4)) = v71
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arctanComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v3)
+		v11 := v10 & uint64(0x7fffffffffffffff)
+		v12, v13 := math.Float64frombits(v11), v9-float64(1)
+		v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) + math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v15, v16 := float64(3.273390607896142e+150) < v14, v14 < float64(3.054936363499605e-151)
+		v17 := scalar.Select(v15, float64(2.409919865102884e-181), scalar.Select(v16, float64(4.149515568880993e+180), float64(1)))
+		v18, v19 := float64(v13*v17), float64(v12*v17)
+		v20 := scalar.Select(v16, float64(v12*float64(2.5822498780869086e+120)), math.FMA(v18, v18, float64(v19*v19)))
+		v21 := scalar.Select(v15, float64(2.409919865102884e-181), float64(1))
+		v22 := float64((float64(float64(v9*v21)*float64(4)) / v20) * v21)
+		v23 := v22 + float64(1)
+		v24 := v23 < float64(2.2250738585072014e-308)
+		v25 := math.Float64bits(scalar.Select(v24, float64(v23*float64(1.8446744073709552e+19)), v23))
+		v26 := math.Float64frombits((((v25 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v27 := scalar.Select(v24, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v28 := scalar.Select((v23 == math.Float64frombits(0x7ff0000000000000)), v23, (v26 - v27))
+		v29 := scalar.Select((v23 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
+		v30 := scalar.Select((float64(0) <= v23), v29, math.Float64frombits(0x7ff8000000000001))
+		v31 := math.Float64frombits((math.Float64bits(((float64(2) - v30) + float64(6.755399441056767e+15))) << 52))
+		v32 := scalar.Min(float64(math.FMA(v22, v31, (v31-float64(4)))*float64(0.25)), float64(1))
+		v33, v34 := scalar.Select((v30 == float64(0)), v22, scalar.Max(v32, float64(-0.5))), v30+scalar.Select(v16, float64(399), float64(0))
+		v35 := (v33 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v36 := v35 / (v33 + float64(2))
+		v37 := float64(v36 * v36)
+		v38 := math.FMA(math.FMA(float64(0.07683657678998608), v37, float64(0.07625154736160367)), v37, float64(0.09093174770668687))
+		v39 := math.FMA(math.FMA(v38, v37, float64(0.11111069337549924)), v37, float64(0.14285714696476498))
+		v40 := math.FMA(math.FMA(v39, v37, float64(0.19999999998088105)), v37, float64(0.3333333333333634))
+		v41 := math.FMA(v34, float64(2.3190468138462996e-17), float64(math.FMA(v40, (v37+v37), -(v35))*v36))
+		v42 := float64(math.FMA(v34, float64(0.6931471805599453), (v41+v33)) * scalar.Select(v16, float64(0.5), float64(0.25)))
+		v43 := v12 == math.Float64frombits(0x7ff0000000000000)
+		v44, v45 := ((v9 == math.Float64frombits(0x7ff0000000000000)) || v43) || (v4 == float64(0)), scalar.Min(float64(3.273390607896142e+150), v9)
+		v46 := scalar.Min(float64(3.273390607896142e+150), v12)
+		v47 := math.FMA(-(v46), v46, math.FMA(-(v45), v45, float64(1)))
+		v48, v49 := math.Float64frombits((math.Float64bits(v47) & uint64(0x7fffffffffffffff))), math.Float64bits((v46 + v46))
+		v50 := math.Float64frombits((v49 & uint64(0x7fffffffffffffff)))
+		v51 := scalar.Select((v48 == v50), scalar.Select((float64(0) < v48), float64(1), float64(0)), (scalar.Min(v48, v50) / scalar.Max(v50, v48)))
+		v52 := scalar.Max(math.FMA(v51, v51, -(float64(3.8725919148493183e-121))), float64(0))
+		v53 := math.FMA(v52, v52, -(float64(3.8725919148493183e-121)))
+		v54 := math.FMA(math.FMA(float64(0.00022303622458842985), v53, float64(0.0038561420874748636)), v53, float64(0.016978453596672397))
+		v55 := math.FMA(math.FMA(v54, v53, float64(0.034068133441746175)), v53, float64(0.04673958293423861))
+		v56 := math.FMA(math.FMA(v55, v53, float64(0.0587730858683138)), v53, float64(0.07692212954812461))
+		v57 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v53, float64(-0.0011641332552345134)), v53, float64(-0.009184869805068004))
+		v58 := math.FMA(math.FMA(v57, v53, float64(-0.025827217135622516)), v53, float64(-0.04092657272626059))
+		v59 := math.FMA(math.FMA(v58, v53, float64(-0.0523923604840765)), v53, float64(-0.06665860527280683))
+		v60 := math.FMA(math.FMA(v59, v53, float64(-0.0909090123794069)), v53, float64(-0.14285714271342667))
+		v61 := math.FMA(math.FMA(math.FMA(v56, v53, float64(0.11111110678928822)), v52, v60), v52, float64(0.19999999999755202))
+		v62 := math.FMA(math.FMA(v61, v52, float64(-0.3333333333333186)), float64(v51*v52), v51)
+		v63 := scalar.Select((v48 < v50), (float64(1.5707963267948966) - (v62 - float64(6.123233995736766e-17))), v62)
+		v64 := scalar.Select((int64(math.Float64bits(v47)) < int64(0)), (float64(3.141592653589793) - v63), v63)
+		v65 := math.Float64frombits((math.Float64bits(v64) ^ (v49 & uint64(0x8000000000000000))))
+		v66 := math.Float64bits(scalar.Select(v44, float64(0), v42)) & uint64(0x7fffffffffffffff)
+		v67, v68 := math.Float64frombits((v66 ^ (v8 & uint64(0x8000000000000000)))), math.Float64bits(scalar.Select(v43, float64(1.5707963267948966), float64(v65*float64(0.5))))
+		v69 := math.Float64frombits(((v68 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v69
+		*(*float64)(unsafe.Add(nil, v6+8)) = v67
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -925,6 +2803,131 @@ func sinhFloat64(a *kernel.Args) {
 	}
 }
 
+func sinhComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v8)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Min(float64(1500), v11)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v12))
+		v15 := math.FMA(scalar.Min(v13, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v16, v17 := math.Float64frombits((math.Float64bits(v15) << 52)), scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v18, v19 := math.FMA(v16, float64(-1), float64(1)), math.FMA(v16, float64(1), float64(1))
+		v20 := math.FMA(math.FMA(float64(2.510915368727115e-08), v17, float64(2.7557243848670975e-06)), v17, float64(0.00019841269886520363))
+		v21 := math.FMA(math.FMA(v20, v17, float64(0.008333333333321454)), v17, float64(0.16666666666666677))
+		v22 := math.FMA(v21, float64(v14*v17), v14)
+		v23 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v17, float64(2.480149079177793e-05)), v17, float64(0.001388888894611289))
+		v24 := math.FMA(math.FMA(v23, v17, float64(0.04166666666651927)), v17, float64(0.5000000000000012))
+		v25, v26, v27 := math.Float64bits((math.FMA(v22, v19, float64(v24*float64(v17*v18)))+v18))^(v10&uint64(0x8000000000000000)), v13-float64(1), math.Float64bits(v9)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
+		v29 := math.FMA(v28, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v30 := v29 - float64(6.755399441055744e+15)
+		v31 := math.FMA(-(v30), float64(6.123233995736766e-17), math.FMA(-(v30), float64(1.5707963267948966), v28))
+		v32, v33, v34 := math.FMA(-(v30), float64(-1.4973849048591698e-33), v31), math.Float64bits(v29), float64(1.099511627776e+12) < v28
+		v35 := scalar.Max(float64(0), math.FMA(v32, v32, -(float64(3.8725919148493183e-121))))
+		v36 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v35, float64(-2.505074007678177e-08)), v35, float64(2.755731356982735e-06))
+		v37 := math.FMA(math.FMA(v36, v35, float64(-0.00019841269829429895)), v35, float64(0.008333333333321896))
+		v38 := math.FMA(math.FMA(v37, v35, float64(-0.1666666666666663)), float64(v32*v35), v32)
+		v39 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v35, float64(2.087568729383381e-09)), v35, float64(-2.7557314071866805e-07))
+		v40 := math.FMA(math.FMA(v39, v35, float64(2.4801587288444234e-05)), v35, float64(-0.0013888888888872325))
+		v41 := math.FMA(math.FMA(math.FMA(v40, v35, float64(0.04166666666666659)), v35, float64(-0.5)), v35, float64(1))
+		v42 := int64(math.Float64bits(math.Float64frombits((v33 << 63)))) < int64(0)
+		v43 := math.Float64bits(scalar.Select(v42, v41, v38)) ^ ((v33 << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits((v43 ^ (v27 & uint64(0x8000000000000000))))
+		if v34 {
+			v44 = scalar.Sin(v9)
+		}
+		v45 := math.Float64bits(scalar.Select(v42, v38, v41)) ^ (((v33 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v46 := math.Float64frombits(v45)
+		if v34 {
+			v46 = scalar.Cos(v9)
+		}
+		v47 := ((v8 == float64(0)) || (v11 == math.Float64frombits(0x7ff0000000000000))) && !(v28 < math.Float64frombits(0x7ff0000000000000))
+		v48 := math.Ceil(float64(scalar.Max((v26-float64(1000)), float64(0)) * float64(0.5)))
+		v49 := math.Float64bits((math.FMA(-(v48), float64(2), v26) + float64(6.755399441056767e+15)))
+		v50, v51 := math.Float64frombits((v49 << 52)), math.Float64frombits((math.Float64bits((v48 + float64(6.755399441056767e+15))) << 52))
+		v52 := float64(float64(float64(float64(math.Float64frombits(v25)*v50)*v46)*v51) * v51)
+		v53, v54 := float64(float64((math.FMA(v22, v18, float64(v24*float64(v17*v19)))+v19)*v50)*v44), float32(scalar.Select(v47, v8, v52))
+		v55 := float32(scalar.Select((v9 == float64(0)), v9, float64(float64(v53*v51)*v51)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v54
+		*(*float32)(unsafe.Add(nil, v6+4)) = v55
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func sinhComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(1500), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23, v24, v25 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16)))+v16))^(v8&uint64(0x8000000000000000)), v11-float64(1), math.Float64bits(v4)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
+		v27 := math.FMA(v26, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v28 := v27 - float64(6.755399441055744e+15)
+		v29 := math.FMA(-(v28), float64(6.123233995736766e-17), math.FMA(-(v28), float64(1.5707963267948966), v26))
+		v30, v31, v32 := math.FMA(-(v28), float64(-1.4973849048591698e-33), v29), math.Float64bits(v27), float64(1.099511627776e+12) < v26
+		v33 := scalar.Max(float64(0), math.FMA(v30, v30, -(float64(3.8725919148493183e-121))))
+		v34 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v33, float64(-2.505074007678177e-08)), v33, float64(2.755731356982735e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(-0.00019841269829429895)), v33, float64(0.008333333333321896))
+		v36 := math.FMA(math.FMA(v35, v33, float64(-0.1666666666666663)), float64(v30*v33), v30)
+		v37 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v33, float64(2.087568729383381e-09)), v33, float64(-2.7557314071866805e-07))
+		v38 := math.FMA(math.FMA(v37, v33, float64(2.4801587288444234e-05)), v33, float64(-0.0013888888888872325))
+		v39 := math.FMA(math.FMA(math.FMA(v38, v33, float64(0.04166666666666659)), v33, float64(-0.5)), v33, float64(1))
+		v40 := int64(math.Float64bits(math.Float64frombits((v31 << 63)))) < int64(0)
+		v41 := math.Float64bits(scalar.Select(v40, v39, v36)) ^ ((v31 << 62) & uint64(0x8000000000000000))
+		v42 := math.Float64frombits((v41 ^ (v25 & uint64(0x8000000000000000))))
+		if v32 {
+			v42 = scalar.Sin(v4)
+		}
+		v43 := math.Float64bits(scalar.Select(v40, v36, v39)) ^ (((v31 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits(v43)
+		if v32 {
+			v44 = scalar.Cos(v4)
+		}
+		v45 := ((v3 == float64(0)) || (v9 == math.Float64frombits(0x7ff0000000000000))) && !(v26 < math.Float64frombits(0x7ff0000000000000))
+		v46 := math.Ceil(float64(scalar.Max((v24-float64(1000)), float64(0)) * float64(0.5)))
+		v47 := math.Float64bits((math.FMA(-(v46), float64(2), v24) + float64(6.755399441056767e+15)))
+		v48, v49 := math.Float64frombits((v47 << 52)), math.Float64frombits((math.Float64bits((v46 + float64(6.755399441056767e+15))) << 52))
+		v50 := float64(float64(float64(float64(math.Float64frombits(v23)*v48)*v44)*v49) * v49)
+		v51, v52 := scalar.Select(v45, v3, v50), float64(float64((math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)*v48)*v42)
+		v53 := scalar.Select((v4 == float64(0)), v4, float64(float64(v52*v49)*v49))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v51
+		*(*float64)(unsafe.Add(nil, v6+8)) = v53
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func coshFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -980,6 +2983,134 @@ func coshFloat64(a *kernel.Args) {
 	}
 }
 
+func coshComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v8)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Min(float64(1500), v11)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v12))
+		v15 := math.FMA(scalar.Min(v13, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v16, v17 := math.Float64frombits((math.Float64bits(v15) << 52)), scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v18, v19 := math.FMA(v16, float64(-1), float64(1)), math.FMA(v16, float64(1), float64(1))
+		v20 := math.FMA(math.FMA(float64(2.510915368727115e-08), v17, float64(2.7557243848670975e-06)), v17, float64(0.00019841269886520363))
+		v21 := math.FMA(math.FMA(v20, v17, float64(0.008333333333321454)), v17, float64(0.16666666666666677))
+		v22 := math.FMA(v21, float64(v14*v17), v14)
+		v23 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v17, float64(2.480149079177793e-05)), v17, float64(0.001388888894611289))
+		v24 := math.FMA(math.FMA(v23, v17, float64(0.04166666666651927)), v17, float64(0.5000000000000012))
+		v25, v26, v27 := math.Float64bits((math.FMA(v22, v19, float64(v24*float64(v17*v18)))+v18))^(v10&uint64(0x8000000000000000)), v13-float64(1), math.Float64bits(v9)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
+		v29 := math.FMA(v28, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v30 := v29 - float64(6.755399441055744e+15)
+		v31 := math.FMA(-(v30), float64(6.123233995736766e-17), math.FMA(-(v30), float64(1.5707963267948966), v28))
+		v32, v33, v34 := math.FMA(-(v30), float64(-1.4973849048591698e-33), v31), math.Float64bits(v29), float64(1.099511627776e+12) < v28
+		v35 := scalar.Max(float64(0), math.FMA(v32, v32, -(float64(3.8725919148493183e-121))))
+		v36 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v35, float64(-2.505074007678177e-08)), v35, float64(2.755731356982735e-06))
+		v37 := math.FMA(math.FMA(v36, v35, float64(-0.00019841269829429895)), v35, float64(0.008333333333321896))
+		v38 := math.FMA(math.FMA(v37, v35, float64(-0.1666666666666663)), float64(v32*v35), v32)
+		v39 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v35, float64(2.087568729383381e-09)), v35, float64(-2.7557314071866805e-07))
+		v40 := math.FMA(math.FMA(v39, v35, float64(2.4801587288444234e-05)), v35, float64(-0.0013888888888872325))
+		v41 := math.FMA(math.FMA(math.FMA(v40, v35, float64(0.04166666666666659)), v35, float64(-0.5)), v35, float64(1))
+		v42 := int64(math.Float64bits(math.Float64frombits((v33 << 63)))) < int64(0)
+		v43 := math.Float64bits(scalar.Select(v42, v41, v38)) ^ ((v33 << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits((v43 ^ (v27 & uint64(0x8000000000000000))))
+		if v34 {
+			v44 = scalar.Sin(v9)
+		}
+		v45 := math.Float64bits(scalar.Select(v42, v38, v41)) ^ (((v33 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v46 := math.Float64frombits(v45)
+		if v34 {
+			v46 = scalar.Cos(v9)
+		}
+		v47 := math.Ceil(float64(scalar.Max((v26-float64(1000)), float64(0)) * float64(0.5)))
+		v48 := math.Float64bits((math.FMA(-(v47), float64(2), v26) + float64(6.755399441056767e+15)))
+		v49, v50 := math.Float64frombits((v48 << 52)), math.Float64frombits((math.Float64bits((v47 + float64(6.755399441056767e+15))) << 52))
+		v51 := float64(float64(float64(float64(math.Float64frombits(v25)*v49)*v44)*v50) * v50)
+		v52 := (v11 == math.Float64frombits(0x7ff0000000000000)) && !(v28 < math.Float64frombits(0x7ff0000000000000))
+		v53 := float64(float64((math.FMA(v22, v18, float64(v24*float64(v17*v19)))+v19)*v49) * v46)
+		v54 := scalar.Select(v52, math.Float64frombits(0x7ff0000000000000), float64(float64(v53*v50)*v50))
+		v55, v56 := scalar.Select((((v8 == float64(0)) || (v9 == float64(0))) && (v51 != v51)), float64(0), v51), float32(v54)
+		v57 := float32(v55)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v56
+		*(*float32)(unsafe.Add(nil, v6+4)) = v57
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func coshComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(1500), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23, v24, v25 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16)))+v16))^(v8&uint64(0x8000000000000000)), v11-float64(1), math.Float64bits(v4)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff)))
+		v27 := math.FMA(v26, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v28 := v27 - float64(6.755399441055744e+15)
+		v29 := math.FMA(-(v28), float64(6.123233995736766e-17), math.FMA(-(v28), float64(1.5707963267948966), v26))
+		v30, v31, v32 := math.FMA(-(v28), float64(-1.4973849048591698e-33), v29), math.Float64bits(v27), float64(1.099511627776e+12) < v26
+		v33 := scalar.Max(float64(0), math.FMA(v30, v30, -(float64(3.8725919148493183e-121))))
+		v34 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v33, float64(-2.505074007678177e-08)), v33, float64(2.755731356982735e-06))
+		v35 := math.FMA(math.FMA(v34, v33, float64(-0.00019841269829429895)), v33, float64(0.008333333333321896))
+		v36 := math.FMA(math.FMA(v35, v33, float64(-0.1666666666666663)), float64(v30*v33), v30)
+		v37 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v33, float64(2.087568729383381e-09)), v33, float64(-2.7557314071866805e-07))
+		v38 := math.FMA(math.FMA(v37, v33, float64(2.4801587288444234e-05)), v33, float64(-0.0013888888888872325))
+		v39 := math.FMA(math.FMA(math.FMA(v38, v33, float64(0.04166666666666659)), v33, float64(-0.5)), v33, float64(1))
+		v40 := int64(math.Float64bits(math.Float64frombits((v31 << 63)))) < int64(0)
+		v41 := math.Float64bits(scalar.Select(v40, v39, v36)) ^ ((v31 << 62) & uint64(0x8000000000000000))
+		v42 := math.Float64frombits((v41 ^ (v25 & uint64(0x8000000000000000))))
+		if v32 {
+			v42 = scalar.Sin(v4)
+		}
+		v43 := math.Float64bits(scalar.Select(v40, v36, v39)) ^ (((v31 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v44 := math.Float64frombits(v43)
+		if v32 {
+			v44 = scalar.Cos(v4)
+		}
+		v45 := math.Ceil(float64(scalar.Max((v24-float64(1000)), float64(0)) * float64(0.5)))
+		v46 := math.Float64bits((math.FMA(-(v45), float64(2), v24) + float64(6.755399441056767e+15)))
+		v47, v48 := math.Float64frombits((v46 << 52)), math.Float64frombits((math.Float64bits((v45 + float64(6.755399441056767e+15))) << 52))
+		v49 := float64(float64(float64(float64(math.Float64frombits(v23)*v47)*v42)*v48) * v48)
+		v50 := (v9 == math.Float64frombits(0x7ff0000000000000)) && !(v26 < math.Float64frombits(0x7ff0000000000000))
+		v51 := float64(float64((math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)*v47) * v44)
+		v52 := scalar.Select(v50, math.Float64frombits(0x7ff0000000000000), float64(float64(v51*v48)*v48))
+		v53 := scalar.Select((((v3 == float64(0)) || (v4 == float64(0))) && (v49 != v49)), float64(0), v49)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v52
+		*(*float64)(unsafe.Add(nil, v6+8)) = v53
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func tanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1029,6 +3160,137 @@ func tanhFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v18
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func tanhComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v8)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := scalar.Min(float64(400), v11)
+		v13 := math.FMA(v12, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v14 := math.FMA(-(v13), float64(2.3190468138462996e-17), math.FMA(-(v13), float64(0.6931471805599453), v12))
+		v15 := math.FMA(scalar.Min(v13, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v16, v17 := math.Float64frombits((math.Float64bits(v15) << 52)), scalar.Max(math.FMA(v14, v14, -(float64(3.8725919148493183e-121))), float64(0))
+		v18, v19 := math.FMA(v16, float64(-1), float64(1)), math.FMA(v16, float64(1), float64(1))
+		v20 := math.FMA(math.FMA(float64(2.510915368727115e-08), v17, float64(2.7557243848670975e-06)), v17, float64(0.00019841269886520363))
+		v21 := math.FMA(math.FMA(v20, v17, float64(0.008333333333321454)), v17, float64(0.16666666666666677))
+		v22 := math.FMA(v21, float64(v14*v17), v14)
+		v23 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v17, float64(2.480149079177793e-05)), v17, float64(0.001388888894611289))
+		v24 := math.FMA(math.FMA(v23, v17, float64(0.04166666666651927)), v17, float64(0.5000000000000012))
+		v25 := math.Float64bits((math.FMA(v22, v19, float64(v24*float64(v17*v18))) + v18)) ^ (v10 & uint64(0x8000000000000000))
+		v26, v27 := math.Float64frombits(v25), math.Float64bits(v9)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v29 := scalar.Select(((v11 == math.Float64frombits(0x7ff0000000000000)) && !v28), math.Float64frombits((uint64(0x0) ^ (v27 & uint64(0x8000000000000000)))), v9)
+		v30 := math.Float64bits(v29)
+		v31 := math.Float64frombits((v30 & uint64(0x7fffffffffffffff)))
+		v32 := math.FMA(v31, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v33 := v32 - float64(6.755399441055744e+15)
+		v34 := math.FMA(-(v33), float64(6.123233995736766e-17), math.FMA(-(v33), float64(1.5707963267948966), v31))
+		v35, v36, v37 := math.FMA(-(v33), float64(-1.4973849048591698e-33), v34), math.Float64bits(v32), float64(1.099511627776e+12) < v31
+		v38 := scalar.Max(float64(0), math.FMA(v35, v35, -(float64(3.8725919148493183e-121))))
+		v39 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v38, float64(-2.505074007678177e-08)), v38, float64(2.755731356982735e-06))
+		v40 := math.FMA(math.FMA(v39, v38, float64(-0.00019841269829429895)), v38, float64(0.008333333333321896))
+		v41 := math.FMA(math.FMA(v40, v38, float64(-0.1666666666666663)), float64(v35*v38), v35)
+		v42 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v38, float64(2.087568729383381e-09)), v38, float64(-2.7557314071866805e-07))
+		v43 := math.FMA(math.FMA(v42, v38, float64(2.4801587288444234e-05)), v38, float64(-0.0013888888888872325))
+		v44 := math.FMA(math.FMA(math.FMA(v43, v38, float64(0.04166666666666659)), v38, float64(-0.5)), v38, float64(1))
+		v45 := int64(math.Float64bits(math.Float64frombits((v36 << 63)))) < int64(0)
+		v46 := math.Float64bits(scalar.Select(v45, v44, v41)) ^ ((v36 << 62) & uint64(0x8000000000000000))
+		v47 := math.Float64frombits((v46 ^ (v30 & uint64(0x8000000000000000))))
+		if v37 {
+			v47 = scalar.Sin(v29)
+		}
+		v48 := math.Float64bits(scalar.Select(v45, v41, v44)) ^ (((v36 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v49 := math.Float64frombits(v48)
+		if v37 {
+			v49 = scalar.Cos(v29)
+		}
+		v50 := math.Float64frombits((math.Float64bits((v13 - float64(1))) ^ uint64(0x8000000000000000)))
+		v51 := math.Float64frombits((math.Float64bits((v50 + float64(6.755399441056767e+15))) << 52))
+		v52 := float64(v49 * v51)
+		v53 := math.FMA(v52, v52, float64(v26*v26))
+		v54 := float64(v26*(math.FMA(v22, v18, float64(v24*float64(v17*v19)))+v19)) / v53
+		v55, v56 := float32(scalar.Select((v8 == float64(0)), v8, v54)), float32(scalar.Select((v9 == float64(0)), v9, float64(v47*float64((v52/v53)*v51))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v55
+		*(*float32)(unsafe.Add(nil, v6+4)) = v56
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func tanhComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff)))
+		v10 := scalar.Min(float64(400), v9)
+		v11 := math.FMA(v10, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+		v12 := math.FMA(-(v11), float64(2.3190468138462996e-17), math.FMA(-(v11), float64(0.6931471805599453), v10))
+		v13 := math.FMA(scalar.Min(v11, float64(50)), float64(-2), float64(6.755399441056767e+15))
+		v14, v15 := math.Float64frombits((math.Float64bits(v13) << 52)), scalar.Max(math.FMA(v12, v12, -(float64(3.8725919148493183e-121))), float64(0))
+		v16, v17 := math.FMA(v14, float64(-1), float64(1)), math.FMA(v14, float64(1), float64(1))
+		v18 := math.FMA(math.FMA(float64(2.510915368727115e-08), v15, float64(2.7557243848670975e-06)), v15, float64(0.00019841269886520363))
+		v19 := math.FMA(math.FMA(v18, v15, float64(0.008333333333321454)), v15, float64(0.16666666666666677))
+		v20 := math.FMA(v19, float64(v12*v15), v12)
+		v21 := math.FMA(math.FMA(float64(2.7631002096330827e-07), v15, float64(2.480149079177793e-05)), v15, float64(0.001388888894611289))
+		v22 := math.FMA(math.FMA(v21, v15, float64(0.04166666666651927)), v15, float64(0.5000000000000012))
+		v23 := math.Float64bits((math.FMA(v20, v17, float64(v22*float64(v15*v16))) + v16)) ^ (v8 & uint64(0x8000000000000000))
+		v24, v25 := math.Float64frombits(v23), math.Float64bits(v4)
+		v26 := math.Float64frombits((v25 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v27 := scalar.Select(((v9 == math.Float64frombits(0x7ff0000000000000)) && !v26), math.Float64frombits((uint64(0x0) ^ (v25 & uint64(0x8000000000000000)))), v4)
+		v28 := math.Float64bits(v27)
+		v29 := math.Float64frombits((v28 & uint64(0x7fffffffffffffff)))
+		v30 := math.FMA(v29, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v31 := v30 - float64(6.755399441055744e+15)
+		v32 := math.FMA(-(v31), float64(6.123233995736766e-17), math.FMA(-(v31), float64(1.5707963267948966), v29))
+		v33, v34, v35 := math.FMA(-(v31), float64(-1.4973849048591698e-33), v32), math.Float64bits(v30), float64(1.099511627776e+12) < v29
+		v36 := scalar.Max(float64(0), math.FMA(v33, v33, -(float64(3.8725919148493183e-121))))
+		v37 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v36, float64(-2.505074007678177e-08)), v36, float64(2.755731356982735e-06))
+		v38 := math.FMA(math.FMA(v37, v36, float64(-0.00019841269829429895)), v36, float64(0.008333333333321896))
+		v39 := math.FMA(math.FMA(v38, v36, float64(-0.1666666666666663)), float64(v33*v36), v33)
+		v40 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v36, float64(2.087568729383381e-09)), v36, float64(-2.7557314071866805e-07))
+		v41 := math.FMA(math.FMA(v40, v36, float64(2.4801587288444234e-05)), v36, float64(-0.0013888888888872325))
+		v42 := math.FMA(math.FMA(math.FMA(v41, v36, float64(0.04166666666666659)), v36, float64(-0.5)), v36, float64(1))
+		v43 := int64(math.Float64bits(math.Float64frombits((v34 << 63)))) < int64(0)
+		v44 := math.Float64bits(scalar.Select(v43, v42, v39)) ^ ((v34 << 62) & uint64(0x8000000000000000))
+		v45 := math.Float64frombits((v44 ^ (v28 & uint64(0x8000000000000000))))
+		if v35 {
+			v45 = scalar.Sin(v27)
+		}
+		v46 := math.Float64bits(scalar.Select(v43, v39, v42)) ^ (((v34 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v47 := math.Float64frombits(v46)
+		if v35 {
+			v47 = scalar.Cos(v27)
+		}
+		v48 := math.Float64frombits((math.Float64bits((v11 - float64(1))) ^ uint64(0x8000000000000000)))
+		v49 := math.Float64frombits((math.Float64bits((v48 + float64(6.755399441056767e+15))) << 52))
+		v50 := float64(v47 * v49)
+		v51 := math.FMA(v50, v50, float64(v24*v24))
+		v52 := float64(v24*(math.FMA(v20, v16, float64(v22*float64(v15*v17)))+v17)) / v51
+		v53, v54 := scalar.Select((v3 == float64(0)), v3, v52), scalar.Select((v4 == float64(0)), v4, float64(v45*float64((v50/v51)*v49)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v53
+		*(*float64)(unsafe.Add(nil, v6+8)) = v54
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -1107,6 +3369,182 @@ func arcsinhFloat64(a *kernel.Args) {
 	}
 }
 
+func arcsinhComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v4)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v3))
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := float64(1.0715086071862673e+301) < (v10 + v12)
+		v14 := scalar.Select(v13, float64(0.00390625), float64(1))
+		v15, v16 := float64(v10*v14), float64(v12*v14)
+		v17 := math.Float64frombits((math.Float64bits((v15 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v18 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+		v19 := v17 + v18
+		v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+		v22 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+		v23, v24 := float64(v17*v22), float64(v16*v22)
+		v25 := float64((math.Sqrt(math.FMA(v23, v23, float64(v24*v24))) + v23) * float64(0.5))
+		v26 := scalar.Select(v20, float64(2.037035976334486e+90), scalar.Select(v21, float64(4.909093465297727e-91), float64(1)))
+		v27 := float64(math.Sqrt(v25) * v26)
+		v28, v29 := v16/scalar.Max(float64(9.332636185032189e-302), (v27+v27)), math.Float64frombits((math.Float64bits((v15 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v30 := v29 + v18
+		v31, v32 := float64(3.273390607896142e+150) < v30, v30 < float64(3.054936363499605e-151)
+		v33 := scalar.Select(v31, float64(2.409919865102884e-181), scalar.Select(v32, float64(4.149515568880993e+180), float64(1)))
+		v34, v35 := float64(v29*v33), float64(v16*v33)
+		v36 := float64((math.Sqrt(math.FMA(v34, v34, float64(v35*v35))) + v34) * float64(0.5))
+		v37 := scalar.Select(v31, float64(2.037035976334486e+90), scalar.Select(v32, float64(4.909093465297727e-91), float64(1)))
+		v38 := float64(math.Sqrt(v36) * v37)
+		v39, v40 := v16/scalar.Max(float64(9.332636185032189e-302), (v38+v38)), float64(1) < v15
+		v41, v42 := scalar.Select(v40, v39, v38), scalar.Select(v40, v38, v39)
+		v43 := math.Float64bits(math.FMA(v41, v28, float64(v42*v27)))
+		v44 := math.Float64frombits((v43 & uint64(0x7fffffffffffffff)))
+		v45, v46 := scalar.Max(float64(3.8725919148493183e-121), v44)/(math.Sqrt(math.FMA(v44, v44, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v44
+		v47 := scalar.Select(v46, v44, math.FMA(v45, v44, v44))
+		v48 := v47 + float64(1)
+		v49 := v48 < float64(2.2250738585072014e-308)
+		v50 := math.Float64bits(scalar.Select(v49, float64(v48*float64(1.8446744073709552e+19)), v48))
+		v51 := math.Float64frombits((((v50 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v52 := scalar.Select(v49, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v53 := scalar.Select((v48 == math.Float64frombits(0x7ff0000000000000)), v48, (v51 - v52))
+		v54 := scalar.Select((v48 == float64(0)), math.Float64frombits(0xfff0000000000000), v53)
+		v55 := scalar.Select((float64(0) <= v48), v54, math.Float64frombits(0x7ff8000000000001))
+		v56 := math.Float64frombits((math.Float64bits(((float64(2) - v55) + float64(6.755399441056767e+15))) << 52))
+		v57 := scalar.Min(float64(math.FMA(v47, v56, (v56-float64(4)))*float64(0.25)), float64(1))
+		v58, v59 := scalar.Select((v55 == float64(0)), v47, scalar.Max(v57, float64(-0.5))), v55+scalar.Select(v46, float64(1), float64(0))
+		v60 := (v58 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v61 := v60 / (v58 + float64(2))
+		v62 := float64(v61 * v61)
+		v63 := math.FMA(math.FMA(float64(0.07683657678998608), v62, float64(0.07625154736160367)), v62, float64(0.09093174770668687))
+		v64 := math.FMA(math.FMA(v63, v62, float64(0.11111069337549924)), v62, float64(0.14285714696476498))
+		v65 := math.FMA(math.FMA(v64, v62, float64(0.19999999998088105)), v62, float64(0.3333333333333634))
+		v66 := math.FMA(v59, float64(2.3190468138462996e-17), float64(math.FMA(v65, (v62+v62), -(v60))*v61))
+		v67 := math.Float64bits(math.FMA(v59, float64(0.6931471805599453), (v66+v58))) ^ (v43 & uint64(0x8000000000000000))
+		v68 := math.Float64frombits(v67) + scalar.Select(v13, float64(5.545177444479562), float64(0))
+		v69 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000))
+		v70 := scalar.Select((v8 == float64(0)), float64(1), scalar.Select(v69, v16, math.FMA(v27, v41, float64(v28*v42))))
+		v71, v72 := math.Float64bits(v15)^(v9&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v69, math.Float64frombits(0x7ff0000000000000), v68))
+		v73 := math.Float64frombits(((v72 & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))))
+		v74, v75 := math.Float64frombits((math.Float64bits(v70) & uint64(0x7fffffffffffffff))), math.Float64frombits((v71 & uint64(0x7fffffffffffffff)))
+		v76 := scalar.Select((v74 == v75), scalar.Select((float64(0) < v74), float64(1), float64(0)), (scalar.Min(v74, v75) / scalar.Max(v75, v74)))
+		v77 := scalar.Max(math.FMA(v76, v76, -(float64(3.8725919148493183e-121))), float64(0))
+		v78 := math.FMA(v77, v77, -(float64(3.8725919148493183e-121)))
+		v79 := math.FMA(math.FMA(float64(0.00022303622458842985), v78, float64(0.0038561420874748636)), v78, float64(0.016978453596672397))
+		v80 := math.FMA(math.FMA(v79, v78, float64(0.034068133441746175)), v78, float64(0.04673958293423861))
+		v81 := math.FMA(math.FMA(v80, v78, float64(0.0587730858683138)), v78, float64(0.07692212954812461))
+		v82 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v78, float64(-0.0011641332552345134)), v78, float64(-0.009184869805068004))
+		v83 := math.FMA(math.FMA(v82, v78, float64(-0.025827217135622516)), v78, float64(-0.04092657272626059))
+		v84 := math.FMA(math.FMA(v83, v78, float64(-0.0523923604840765)), v78, float64(-0.06665860527280683))
+		v85 := math.FMA(math.FMA(v84, v78, float64(-0.0909090123794069)), v78, float64(-0.14285714271342667))
+		v86 := math.FMA(math.FMA(math.FMA(v81, v78, float64(0.11111110678928822)), v77, v85), v77, float64(0.19999999999755202))
+		v87 := math.FMA(math.FMA(v86, v77, float64(-0.3333333333333186)), float64(v76*v77), v76)
+		v88 := scalar.Select((v74 < v75), (float64(1.5707963267948966) - (v87 - float64(6.123233995736766e-17))), v87)
+		v89 := scalar.Select((int64(math.Float64bits(v70)) < int64(0)), (float64(3.141592653589793) - v88), v88)
+		v90, v91 := math.Float64frombits((math.Float64bits(v89) ^ (v71 & uint64(0x8000000000000000)))), float32(v73)
+		v92 := float32(v90)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v91
+		*(*float32)(unsafe.Add(nil, v6+4)) = v92
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arcsinhComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v4)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v3)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := float64(1.0715086071862673e+301) < (v9 + v11)
+		v13 := scalar.Select(v12, float64(0.00390625), float64(1))
+		v14, v15 := float64(v9*v13), float64(v11*v13)
+		v16 := math.Float64frombits((math.Float64bits((v14 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v17 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+		v18 := v16 + v17
+		v19, v20 := float64(3.273390607896142e+150) < v18, v18 < float64(3.054936363499605e-151)
+		v21 := scalar.Select(v19, float64(2.409919865102884e-181), scalar.Select(v20, float64(4.149515568880993e+180), float64(1)))
+		v22, v23 := float64(v16*v21), float64(v15*v21)
+		v24 := float64((math.Sqrt(math.FMA(v22, v22, float64(v23*v23))) + v22) * float64(0.5))
+		v25 := scalar.Select(v19, float64(2.037035976334486e+90), scalar.Select(v20, float64(4.909093465297727e-91), float64(1)))
+		v26 := float64(math.Sqrt(v24) * v25)
+		v27, v28 := v15/scalar.Max(float64(9.332636185032189e-302), (v26+v26)), math.Float64frombits((math.Float64bits((v14 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v29 := v28 + v17
+		v30, v31 := float64(3.273390607896142e+150) < v29, v29 < float64(3.054936363499605e-151)
+		v32 := scalar.Select(v30, float64(2.409919865102884e-181), scalar.Select(v31, float64(4.149515568880993e+180), float64(1)))
+		v33, v34 := float64(v28*v32), float64(v15*v32)
+		v35 := float64((math.Sqrt(math.FMA(v33, v33, float64(v34*v34))) + v33) * float64(0.5))
+		v36 := scalar.Select(v30, float64(2.037035976334486e+90), scalar.Select(v31, float64(4.909093465297727e-91), float64(1)))
+		v37 := float64(math.Sqrt(v35) * v36)
+		v38, v39 := v15/scalar.Max(float64(9.332636185032189e-302), (v37+v37)), float64(1) < v14
+		v40, v41 := scalar.Select(v39, v38, v37), scalar.Select(v39, v37, v38)
+		v42 := math.Float64bits(math.FMA(v40, v27, float64(v41*v26)))
+		v43 := math.Float64frombits((v42 & uint64(0x7fffffffffffffff)))
+		v44, v45 := scalar.Max(float64(3.8725919148493183e-121), v43)/(math.Sqrt(math.FMA(v43, v43, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v43
+		v46 := scalar.Select(v45, v43, math.FMA(v44, v43, v43))
+		v47 := v46 + float64(1)
+		v48 := v47 < float64(2.2250738585072014e-308)
+		v49 := math.Float64bits(scalar.Select(v48, float64(v47*float64(1.8446744073709552e+19)), v47))
+		v50 := math.Float64frombits((((v49 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v51 := scalar.Select(v48, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v52 := scalar.Select((v47 == math.Float64frombits(0x7ff0000000000000)), v47, (v50 - v51))
+		v53 := scalar.Select((v47 == float64(0)), math.Float64frombits(0xfff0000000000000), v52)
+		v54 := scalar.Select((float64(0) <= v47), v53, math.Float64frombits(0x7ff8000000000001))
+		v55 := math.Float64frombits((math.Float64bits(((float64(2) - v54) + float64(6.755399441056767e+15))) << 52))
+		v56 := scalar.Min(float64(math.FMA(v46, v55, (v55-float64(4)))*float64(0.25)), float64(1))
+		v57, v58 := scalar.Select((v54 == float64(0)), v46, scalar.Max(v56, float64(-0.5))), v54+scalar.Select(v45, float64(1), float64(0))
+		v59 := (v57 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v60 := v59 / (v57 + float64(2))
+		v61 := float64(v60 * v60)
+		v62 := math.FMA(math.FMA(float64(0.07683657678998608), v61, float64(0.07625154736160367)), v61, float64(0.09093174770668687))
+		v63 := math.FMA(math.FMA(v62, v61, float64(0.11111069337549924)), v61, float64(0.14285714696476498))
+		v64 := math.FMA(math.FMA(v63, v61, float64(0.19999999998088105)), v61, float64(0.3333333333333634))
+		v65 := math.FMA(v58, float64(2.3190468138462996e-17), float64(math.FMA(v64, (v61+v61), -(v59))*v60))
+		v66 := math.Float64bits(math.FMA(v58, float64(0.6931471805599453), (v65+v57))) ^ (v42 & uint64(0x8000000000000000))
+		v67 := math.Float64frombits(v66) + scalar.Select(v12, float64(5.545177444479562), float64(0))
+		v68 := (v9 == math.Float64frombits(0x7ff0000000000000)) || (v11 == math.Float64frombits(0x7ff0000000000000))
+		v69 := scalar.Select((v4 == float64(0)), float64(1), scalar.Select(v68, v15, math.FMA(v26, v40, float64(v27*v41))))
+		v70, v71 := math.Float64bits(v14)^(v8&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v68, math.Float64frombits(0x7ff0000000000000), v67))
+		v72 := math.Float64frombits(((v71 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))))
+		v73, v74 := math.Float64frombits((math.Float64bits(v69) & uint64(0x7fffffffffffffff))), math.Float64frombits((v70 & uint64(0x7fffffffffffffff)))
+		v75 := scalar.Select((v73 == v74), scalar.Select((float64(0) < v73), float64(1), float64(0)), (scalar.Min(v73, v74) / scalar.Max(v74, v73)))
+		v76 := scalar.Max(math.FMA(v75, v75, -(float64(3.8725919148493183e-121))), float64(0))
+		v77 := math.FMA(v76, v76, -(float64(3.8725919148493183e-121)))
+		v78 := math.FMA(math.FMA(float64(0.00022303622458842985), v77, float64(0.0038561420874748636)), v77, float64(0.016978453596672397))
+		v79 := math.FMA(math.FMA(v78, v77, float64(0.034068133441746175)), v77, float64(0.04673958293423861))
+		v80 := math.FMA(math.FMA(v79, v77, float64(0.0587730858683138)), v77, float64(0.07692212954812461))
+		v81 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v77, float64(-0.0011641332552345134)), v77, float64(-0.009184869805068004))
+		v82 := math.FMA(math.FMA(v81, v77, float64(-0.025827217135622516)), v77, float64(-0.04092657272626059))
+		v83 := math.FMA(math.FMA(v82, v77, float64(-0.0523923604840765)), v77, float64(-0.06665860527280683))
+		v84 := math.FMA(math.FMA(v83, v77, float64(-0.0909090123794069)), v77, float64(-0.14285714271342667))
+		v85 := math.FMA(math.FMA(math.FMA(v80, v77, float64(0.11111110678928822)), v76, v84), v76, float64(0.19999999999755202))
+		v86 := math.FMA(math.FMA(v85, v76, float64(-0.3333333333333186)), float64(v75*v76), v75)
+		v87 := scalar.Select((v73 < v74), (float64(1.5707963267948966) - (v86 - float64(6.123233995736766e-17))), v86)
+		v88 := scalar.Select((int64(math.Float64bits(v69)) < int64(0)), (float64(3.141592653589793) - v87), v87)
+		v89 := math.Float64frombits((math.Float64bits(v88) ^ (v70 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v72
+		*(*float64)(unsafe.Add(nil, v6+8)) = v89
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func arccoshFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1170,6 +3608,186 @@ func arccoshFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v26
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arccoshComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v3)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v4))
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := float64(1.0715086071862673e+301) < (v10 + v12)
+		v14 := scalar.Select(v13, float64(0.00390625), float64(1))
+		v15, v16 := float64(v10*v14), float64(v12*v14)
+		v17 := math.Float64frombits((math.Float64bits((v15 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v18 := math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+		v19 := v17 + v18
+		v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+		v22 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+		v23, v24 := float64(v17*v22), float64(v16*v22)
+		v25 := float64((math.Sqrt(math.FMA(v23, v23, float64(v24*v24))) + v23) * float64(0.5))
+		v26 := scalar.Select(v20, float64(2.037035976334486e+90), scalar.Select(v21, float64(4.909093465297727e-91), float64(1)))
+		v27 := float64(math.Sqrt(v25) * v26)
+		v28, v29 := v16/scalar.Max(float64(9.332636185032189e-302), (v27+v27)), math.Float64frombits((math.Float64bits((v15 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v30 := v29 + v18
+		v31, v32 := float64(3.273390607896142e+150) < v30, v30 < float64(3.054936363499605e-151)
+		v33 := scalar.Select(v31, float64(2.409919865102884e-181), scalar.Select(v32, float64(4.149515568880993e+180), float64(1)))
+		v34, v35 := float64(v29*v33), float64(v16*v33)
+		v36 := float64((math.Sqrt(math.FMA(v34, v34, float64(v35*v35))) + v34) * float64(0.5))
+		v37 := scalar.Select(v31, float64(2.037035976334486e+90), scalar.Select(v32, float64(4.909093465297727e-91), float64(1)))
+		v38 := float64(math.Sqrt(v36) * v37)
+		v39, v40 := v16/scalar.Max(float64(9.332636185032189e-302), (v38+v38)), float64(1) < v15
+		v41, v42 := scalar.Select(v40, v39, v38), scalar.Select(v40, v38, v39)
+		v43 := math.Float64bits(math.FMA(v41, v28, float64(v42*v27)))
+		v44 := math.Float64frombits((v43 & uint64(0x7fffffffffffffff)))
+		v45, v46 := scalar.Max(float64(3.8725919148493183e-121), v44)/(math.Sqrt(math.FMA(v44, v44, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v44
+		v47 := scalar.Select(v46, v44, math.FMA(v45, v44, v44))
+		v48 := v47 + float64(1)
+		v49 := v48 < float64(2.2250738585072014e-308)
+		v50 := math.Float64bits(scalar.Select(v49, float64(v48*float64(1.8446744073709552e+19)), v48))
+		v51 := math.Float64frombits((((v50 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v52 := scalar.Select(v49, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v53 := scalar.Select((v48 == math.Float64frombits(0x7ff0000000000000)), v48, (v51 - v52))
+		v54 := scalar.Select((v48 == float64(0)), math.Float64frombits(0xfff0000000000000), v53)
+		v55 := scalar.Select((float64(0) <= v48), v54, math.Float64frombits(0x7ff8000000000001))
+		v56 := math.Float64frombits((math.Float64bits(((float64(2) - v55) + float64(6.755399441056767e+15))) << 52))
+		v57 := scalar.Min(float64(math.FMA(v47, v56, (v56-float64(4)))*float64(0.25)), float64(1))
+		v58, v59 := scalar.Select((v55 == float64(0)), v47, scalar.Max(v57, float64(-0.5))), v55+scalar.Select(v46, float64(1), float64(0))
+		v60 := (v58 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v61 := v60 / (v58 + float64(2))
+		v62 := float64(v61 * v61)
+		v63 := math.FMA(math.FMA(float64(0.07683657678998608), v62, float64(0.07625154736160367)), v62, float64(0.09093174770668687))
+		v64 := math.FMA(math.FMA(v63, v62, float64(0.11111069337549924)), v62, float64(0.14285714696476498))
+		v65 := math.FMA(math.FMA(v64, v62, float64(0.19999999998088105)), v62, float64(0.3333333333333634))
+		v66 := math.FMA(v59, float64(2.3190468138462996e-17), float64(math.FMA(v65, (v62+v62), -(v60))*v61))
+		v67 := math.Float64bits(math.FMA(v59, float64(0.6931471805599453), (v66+v58))) ^ (v43 & uint64(0x8000000000000000))
+		v68 := math.Float64frombits(v67) + scalar.Select(v13, float64(5.545177444479562), float64(0))
+		v69 := (v10 == math.Float64frombits(0x7ff0000000000000)) || (v12 == math.Float64frombits(0x7ff0000000000000))
+		v70 := scalar.Select((v8 == float64(0)), float64(1), scalar.Select(v69, v16, math.FMA(v27, v41, float64(v28*v42))))
+		v71, v72 := math.Float64bits(v15)^(v9&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v69, math.Float64frombits(0x7ff0000000000000), v68))
+		v73 := (v72 & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))
+		v74, v75, v76 := math.Float64frombits(v73), math.Float64frombits((v71 & uint64(0x7fffffffffffffff))), math.Float64bits(v70)
+		v77 := math.Float64frombits((v76 & uint64(0x7fffffffffffffff)))
+		v78 := scalar.Select((v75 == v77), scalar.Select((float64(0) < v75), float64(1), float64(0)), (scalar.Min(v75, v77) / scalar.Max(v77, v75)))
+		v79 := scalar.Max(math.FMA(v78, v78, -(float64(3.8725919148493183e-121))), float64(0))
+		v80 := math.FMA(v79, v79, -(float64(3.8725919148493183e-121)))
+		v81 := math.FMA(math.FMA(float64(0.00022303622458842985), v80, float64(0.0038561420874748636)), v80, float64(0.016978453596672397))
+		v82 := math.FMA(math.FMA(v81, v80, float64(0.034068133441746175)), v80, float64(0.04673958293423861))
+		v83 := math.FMA(math.FMA(v82, v80, float64(0.0587730858683138)), v80, float64(0.07692212954812461))
+		v84 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v80, float64(-0.0011641332552345134)), v80, float64(-0.009184869805068004))
+		v85 := math.FMA(math.FMA(v84, v80, float64(-0.025827217135622516)), v80, float64(-0.04092657272626059))
+		v86 := math.FMA(math.FMA(v85, v80, float64(-0.0523923604840765)), v80, float64(-0.06665860527280683))
+		v87 := math.FMA(math.FMA(v86, v80, float64(-0.0909090123794069)), v80, float64(-0.14285714271342667))
+		v88 := math.FMA(math.FMA(math.FMA(v83, v80, float64(0.11111110678928822)), v79, v87), v79, float64(0.19999999999755202))
+		v89 := math.FMA(math.FMA(v88, v79, float64(-0.3333333333333186)), float64(v78*v79), v78)
+		v90 := scalar.Select((v75 < v77), (float64(1.5707963267948966) - (v89 - float64(6.123233995736766e-17))), v89)
+		v91 := scalar.Select((int64(math.Float64bits(math.Float64frombits(v71))) < int64(0)), (float64(3.141592653589793) - v90), v90)
+		v92 := (math.Float64bits(v91) ^ (v76 & uint64(0x8000000000000000))) & uint64(0x7fffffffffffffff)
+		v93 := scalar.Select((v74 == v74), math.Float64frombits((v92 ^ (v73 & uint64(0x8000000000000000)))), v74)
+		v94, v95 := float32(math.Float64frombits((v73 & uint64(0x7fffffffffffffff)))), float32(v93)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v94
+		*(*float32)(unsafe.Add(nil, v6+4)) = v95
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arccoshComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := float64(1.0715086071862673e+301) < (v9 + v11)
+		v13 := scalar.Select(v12, float64(0.00390625), float64(1))
+		v14, v15 := float64(v9*v13), float64(v11*v13)
+		v16 := math.Float64frombits((math.Float64bits((v14 + float64(1))) & uint64(0x7fffffffffffffff)))
+		v17 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff)))
+		v18 := v16 + v17
+		v19, v20 := float64(3.273390607896142e+150) < v18, v18 < float64(3.054936363499605e-151)
+		v21 := scalar.Select(v19, float64(2.409919865102884e-181), scalar.Select(v20, float64(4.149515568880993e+180), float64(1)))
+		v22, v23 := float64(v16*v21), float64(v15*v21)
+		v24 := float64((math.Sqrt(math.FMA(v22, v22, float64(v23*v23))) + v22) * float64(0.5))
+		v25 := scalar.Select(v19, float64(2.037035976334486e+90), scalar.Select(v20, float64(4.909093465297727e-91), float64(1)))
+		v26 := float64(math.Sqrt(v24) * v25)
+		v27, v28 := v15/scalar.Max(float64(9.332636185032189e-302), (v26+v26)), math.Float64frombits((math.Float64bits((v14 - float64(1))) & uint64(0x7fffffffffffffff)))
+		v29 := v28 + v17
+		v30, v31 := float64(3.273390607896142e+150) < v29, v29 < float64(3.054936363499605e-151)
+		v32 := scalar.Select(v30, float64(2.409919865102884e-181), scalar.Select(v31, float64(4.149515568880993e+180), float64(1)))
+		v33, v34 := float64(v28*v32), float64(v15*v32)
+		v35 := float64((math.Sqrt(math.FMA(v33, v33, float64(v34*v34))) + v33) * float64(0.5))
+		v36 := scalar.Select(v30, float64(2.037035976334486e+90), scalar.Select(v31, float64(4.909093465297727e-91), float64(1)))
+		v37 := float64(math.Sqrt(v35) * v36)
+		v38, v39 := v15/scalar.Max(float64(9.332636185032189e-302), (v37+v37)), float64(1) < v14
+		v40, v41 := scalar.Select(v39, v38, v37), scalar.Select(v39, v37, v38)
+		v42 := math.Float64bits(math.FMA(v40, v27, float64(v41*v26)))
+		v43 := math.Float64frombits((v42 & uint64(0x7fffffffffffffff)))
+		v44, v45 := scalar.Max(float64(3.8725919148493183e-121), v43)/(math.Sqrt(math.FMA(v43, v43, float64(1)))+float64(1)), float64(1.152921504606847e+18) < v43
+		v46 := scalar.Select(v45, v43, math.FMA(v44, v43, v43))
+		v47 := v46 + float64(1)
+		v48 := v47 < float64(2.2250738585072014e-308)
+		v49 := math.Float64bits(scalar.Select(v48, float64(v47*float64(1.8446744073709552e+19)), v47))
+		v50 := math.Float64frombits((((v49 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v51 := scalar.Select(v48, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v52 := scalar.Select((v47 == math.Float64frombits(0x7ff0000000000000)), v47, (v50 - v51))
+		v53 := scalar.Select((v47 == float64(0)), math.Float64frombits(0xfff0000000000000), v52)
+		v54 := scalar.Select((float64(0) <= v47), v53, math.Float64frombits(0x7ff8000000000001))
+		v55 := math.Float64frombits((math.Float64bits(((float64(2) - v54) + float64(6.755399441056767e+15))) << 52))
+		v56 := scalar.Min(float64(math.FMA(v46, v55, (v55-float64(4)))*float64(0.25)), float64(1))
+		v57, v58 := scalar.Select((v54 == float64(0)), v46, scalar.Max(v56, float64(-0.5))), v54+scalar.Select(v45, float64(1), float64(0))
+		v59 := (v57 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v60 := v59 / (v57 + float64(2))
+		v61 := float64(v60 * v60)
+		v62 := math.FMA(math.FMA(float64(0.07683657678998608), v61, float64(0.07625154736160367)), v61, float64(0.09093174770668687))
+		v63 := math.FMA(math.FMA(v62, v61, float64(0.11111069337549924)), v61, float64(0.14285714696476498))
+		v64 := math.FMA(math.FMA(v63, v61, float64(0.19999999998088105)), v61, float64(0.3333333333333634))
+		v65 := math.FMA(v58, float64(2.3190468138462996e-17), float64(math.FMA(v64, (v61+v61), -(v59))*v60))
+		v66 := math.Float64bits(math.FMA(v58, float64(0.6931471805599453), (v65+v57))) ^ (v42 & uint64(0x8000000000000000))
+		v67 := math.Float64frombits(v66) + scalar.Select(v12, float64(5.545177444479562), float64(0))
+		v68 := (v9 == math.Float64frombits(0x7ff0000000000000)) || (v11 == math.Float64frombits(0x7ff0000000000000))
+		v69 := scalar.Select((v3 == float64(0)), float64(1), scalar.Select(v68, v15, math.FMA(v26, v40, float64(v27*v41))))
+		v70, v71 := math.Float64bits(v14)^(v8&uint64(0x8000000000000000)), math.Float64bits(scalar.Select(v68, math.Float64frombits(0x7ff0000000000000), v67))
+		v72 := (v71 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))
+		v73, v74, v75, v76 := math.Float64frombits(v72), math.Float64frombits((v72 & uint64(0x7fffffffffffffff))), math.Float64frombits((v70 & uint64(0x7fffffffffffffff))), math.Float64bits(v69)
+		v77 := math.Float64frombits((v76 & uint64(0x7fffffffffffffff)))
+		v78 := scalar.Select((v75 == v77), scalar.Select((float64(0) < v75), float64(1), float64(0)), (scalar.Min(v75, v77) / scalar.Max(v77, v75)))
+		v79 := scalar.Max(math.FMA(v78, v78, -(float64(3.8725919148493183e-121))), float64(0))
+		v80 := math.FMA(v79, v79, -(float64(3.8725919148493183e-121)))
+		v81 := math.FMA(math.FMA(float64(0.00022303622458842985), v80, float64(0.0038561420874748636)), v80, float64(0.016978453596672397))
+		v82 := math.FMA(math.FMA(v81, v80, float64(0.034068133441746175)), v80, float64(0.04673958293423861))
+		v83 := math.FMA(math.FMA(v82, v80, float64(0.0587730858683138)), v80, float64(0.07692212954812461))
+		v84 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v80, float64(-0.0011641332552345134)), v80, float64(-0.009184869805068004))
+		v85 := math.FMA(math.FMA(v84, v80, float64(-0.025827217135622516)), v80, float64(-0.04092657272626059))
+		v86 := math.FMA(math.FMA(v85, v80, float64(-0.0523923604840765)), v80, float64(-0.06665860527280683))
+		v87 := math.FMA(math.FMA(v86, v80, float64(-0.0909090123794069)), v80, float64(-0.14285714271342667))
+		v88 := math.FMA(math.FMA(math.FMA(v83, v80, float64(0.11111110678928822)), v79, v87), v79, float64(0.19999999999755202))
+		v89 := math.FMA(math.FMA(v88, v79, float64(-0.3333333333333186)), float64(v78*v79), v78)
+		v90 := scalar.Select((v75 < v77), (float64(1.5707963267948966) - (v89 - float64(6.123233995736766e-17))), v89)
+		v91 := scalar.Select((int64(math.Float64bits(math.Float64frombits(v70))) < int64(0)), (float64(3.141592653589793) - v90), v90)
+		v92 := (math.Float64bits(v91) ^ (v76 & uint64(0x8000000000000000))) & uint64(0x7fffffffffffffff)
+		v93 := scalar.Select((v73 == v73), math.Float64frombits((v92 ^ (v72 & uint64(0x8000000000000000)))), v73)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v74
+		*(*float64)(unsafe.Add(nil, v6+8)) = v93
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -1241,6 +3859,152 @@ func arctanhFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v27
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func arctanhComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := float64(v3)
+		v9 := math.Float64bits(v8)
+		v10, v11 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff))), math.Float64bits(float64(v4))
+		v12 := v11 & uint64(0x7fffffffffffffff)
+		v13, v14 := math.Float64frombits(v12), v10-float64(1)
+		v15 := math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))) + math.Float64frombits((v12 & uint64(0x7fffffffffffffff)))
+		v16, v17 := float64(3.273390607896142e+150) < v15, v15 < float64(3.054936363499605e-151)
+		v18 := scalar.Select(v16, float64(2.409919865102884e-181), scalar.Select(v17, float64(4.149515568880993e+180), float64(1)))
+		v19, v20 := float64(v14*v18), float64(v13*v18)
+		v21 := scalar.Select(v17, float64(v13*float64(2.5822498780869086e+120)), math.FMA(v19, v19, float64(v20*v20)))
+		v22 := scalar.Select(v16, float64(2.409919865102884e-181), float64(1))
+		v23 := float64((float64(float64(v10*v22)*float64(4)) / v21) * v22)
+		v24 := v23 + float64(1)
+		v25 := v24 < float64(2.2250738585072014e-308)
+		v26 := math.Float64bits(scalar.Select(v25, float64(v24*float64(1.8446744073709552e+19)), v24))
+		v27 := math.Float64frombits((((v26 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v28 := scalar.Select(v25, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v29 := scalar.Select((v24 == math.Float64frombits(0x7ff0000000000000)), v24, (v27 - v28))
+		v30 := scalar.Select((v24 == float64(0)), math.Float64frombits(0xfff0000000000000), v29)
+		v31 := scalar.Select((float64(0) <= v24), v30, math.Float64frombits(0x7ff8000000000001))
+		v32 := math.Float64frombits((math.Float64bits(((float64(2) - v31) + float64(6.755399441056767e+15))) << 52))
+		v33 := scalar.Min(float64(math.FMA(v23, v32, (v32-float64(4)))*float64(0.25)), float64(1))
+		v34, v35 := scalar.Select((v31 == float64(0)), v23, scalar.Max(v33, float64(-0.5))), v31+scalar.Select(v17, float64(399), float64(0))
+		v36 := (v34 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v37 := v36 / (v34 + float64(2))
+		v38 := float64(v37 * v37)
+		v39 := math.FMA(math.FMA(float64(0.07683657678998608), v38, float64(0.07625154736160367)), v38, float64(0.09093174770668687))
+		v40 := math.FMA(math.FMA(v39, v38, float64(0.11111069337549924)), v38, float64(0.14285714696476498))
+		v41 := math.FMA(math.FMA(v40, v38, float64(0.19999999998088105)), v38, float64(0.3333333333333634))
+		v42 := math.FMA(v35, float64(2.3190468138462996e-17), float64(math.FMA(v41, (v38+v38), -(v36))*v37))
+		v43 := float64(math.FMA(v35, float64(0.6931471805599453), (v42+v34)) * scalar.Select(v17, float64(0.5), float64(0.25)))
+		v44 := v13 == math.Float64frombits(0x7ff0000000000000)
+		v45, v46 := ((v10 == math.Float64frombits(0x7ff0000000000000)) || v44) || (v8 == float64(0)), scalar.Min(float64(3.273390607896142e+150), v10)
+		v47 := scalar.Min(float64(3.273390607896142e+150), v13)
+		v48 := math.FMA(-(v47), v47, math.FMA(-(v46), v46, float64(1)))
+		v49, v50 := math.Float64frombits((math.Float64bits(v48) & uint64(0x7fffffffffffffff))), math.Float64bits((v47 + v47))
+		v51 := math.Float64frombits((v50 & uint64(0x7fffffffffffffff)))
+		v52 := scalar.Select((v49 == v51), scalar.Select((float64(0) < v49), float64(1), float64(0)), (scalar.Min(v49, v51) / scalar.Max(v51, v49)))
+		v53 := scalar.Max(math.FMA(v52, v52, -(float64(3.8725919148493183e-121))), float64(0))
+		v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+		v55 := math.FMA(math.FMA(float64(0.00022303622458842985), v54, float64(0.0038561420874748636)), v54, float64(0.016978453596672397))
+		v56 := math.FMA(math.FMA(v55, v54, float64(0.034068133441746175)), v54, float64(0.04673958293423861))
+		v57 := math.FMA(math.FMA(v56, v54, float64(0.0587730858683138)), v54, float64(0.07692212954812461))
+		v58 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v54, float64(-0.0011641332552345134)), v54, float64(-0.009184869805068004))
+		v59 := math.FMA(math.FMA(v58, v54, float64(-0.025827217135622516)), v54, float64(-0.04092657272626059))
+		v60 := math.FMA(math.FMA(v59, v54, float64(-0.0523923604840765)), v54, float64(-0.06665860527280683))
+		v61 := math.FMA(math.FMA(v60, v54, float64(-0.0909090123794069)), v54, float64(-0.14285714271342667))
+		v62 := math.FMA(math.FMA(math.FMA(v57, v54, float64(0.11111110678928822)), v53, v61), v53, float64(0.19999999999755202))
+		v63 := math.FMA(math.FMA(v62, v53, float64(-0.3333333333333186)), float64(v52*v53), v52)
+		v64 := scalar.Select((v49 < v51), (float64(1.5707963267948966) - (v63 - float64(6.123233995736766e-17))), v63)
+		v65 := scalar.Select((int64(math.Float64bits(v48)) < int64(0)), (float64(3.141592653589793) - v64), v64)
+		v66 := math.Float64frombits((math.Float64bits(v65) ^ (v50 & uint64(0x8000000000000000))))
+		v67 := math.Float64bits(scalar.Select(v45, float64(0), v43)) & uint64(0x7fffffffffffffff)
+		v68 := math.Float64bits(scalar.Select(v44, float64(1.5707963267948966), float64(v66*float64(0.5))))
+		v69 := math.Float64frombits(((v68 & uint64(0x7fffffffffffffff)) ^ (v11 & uint64(0x8000000000000000))))
+		v70, v71 := float32(math.Float64frombits((v67 ^ (v9 & uint64(0x8000000000000000))))), float32(v69)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v70
+		*(*float32)(unsafe.Add(nil, v6+4)) = v71
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func arctanhComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := v10 & uint64(0x7fffffffffffffff)
+		v12, v13 := math.Float64frombits(v11), v9-float64(1)
+		v14 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))) + math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v15, v16 := float64(3.273390607896142e+150) < v14, v14 < float64(3.054936363499605e-151)
+		v17 := scalar.Select(v15, float64(2.409919865102884e-181), scalar.Select(v16, float64(4.149515568880993e+180), float64(1)))
+		v18, v19 := float64(v13*v17), float64(v12*v17)
+		v20 := scalar.Select(v16, float64(v12*float64(2.5822498780869086e+120)), math.FMA(v18, v18, float64(v19*v19)))
+		v21 := scalar.Select(v15, float64(2.409919865102884e-181), float64(1))
+		v22 := float64((float64(float64(v9*v21)*float64(4)) / v20) * v21)
+		v23 := v22 + float64(1)
+		v24 := v23 < float64(2.2250738585072014e-308)
+		v25 := math.Float64bits(scalar.Select(v24, float64(v23*float64(1.8446744073709552e+19)), v23))
+		v26 := math.Float64frombits((((v25 + uint64(0x8000000000000)) >> 52) | uint64(0x4338000000000000)))
+		v27 := scalar.Select(v24, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v28 := scalar.Select((v23 == math.Float64frombits(0x7ff0000000000000)), v23, (v26 - v27))
+		v29 := scalar.Select((v23 == float64(0)), math.Float64frombits(0xfff0000000000000), v28)
+		v30 := scalar.Select((float64(0) <= v23), v29, math.Float64frombits(0x7ff8000000000001))
+		v31 := math.Float64frombits((math.Float64bits(((float64(2) - v30) + float64(6.755399441056767e+15))) << 52))
+		v32 := scalar.Min(float64(math.FMA(v22, v31, (v31-float64(4)))*float64(0.25)), float64(1))
+		v33, v34 := scalar.Select((v30 == float64(0)), v22, scalar.Max(v32, float64(-0.5))), v30+scalar.Select(v16, float64(399), float64(0))
+		v35 := (v33 + float64(3.8725919148493183e-121)) - float64(3.8725919148493183e-121)
+		v36 := v35 / (v33 + float64(2))
+		v37 := float64(v36 * v36)
+		v38 := math.FMA(math.FMA(float64(0.07683657678998608), v37, float64(0.07625154736160367)), v37, float64(0.09093174770668687))
+		v39 := math.FMA(math.FMA(v38, v37, float64(0.11111069337549924)), v37, float64(0.14285714696476498))
+		v40 := math.FMA(math.FMA(v39, v37, float64(0.19999999998088105)), v37, float64(0.3333333333333634))
+		v41 := math.FMA(v34, float64(2.3190468138462996e-17), float64(math.FMA(v40, (v37+v37), -(v35))*v36))
+		v42 := float64(math.FMA(v34, float64(0.6931471805599453), (v41+v33)) * scalar.Select(v16, float64(0.5), float64(0.25)))
+		v43 := v12 == math.Float64frombits(0x7ff0000000000000)
+		v44, v45 := ((v9 == math.Float64frombits(0x7ff0000000000000)) || v43) || (v3 == float64(0)), scalar.Min(float64(3.273390607896142e+150), v9)
+		v46 := scalar.Min(float64(3.273390607896142e+150), v12)
+		v47 := math.FMA(-(v46), v46, math.FMA(-(v45), v45, float64(1)))
+		v48, v49 := math.Float64frombits((math.Float64bits(v47) & uint64(0x7fffffffffffffff))), math.Float64bits((v46 + v46))
+		v50 := math.Float64frombits((v49 & uint64(0x7fffffffffffffff)))
+		v51 := scalar.Select((v48 == v50), scalar.Select((float64(0) < v48), float64(1), float64(0)), (scalar.Min(v48, v50) / scalar.Max(v50, v48)))
+		v52 := scalar.Max(math.FMA(v51, v51, -(float64(3.8725919148493183e-121))), float64(0))
+		v53 := math.FMA(v52, v52, -(float64(3.8725919148493183e-121)))
+		v54 := math.FMA(math.FMA(float64(0.00022303622458842985), v53, float64(0.0038561420874748636)), v53, float64(0.016978453596672397))
+		v55 := math.FMA(math.FMA(v54, v53, float64(0.034068133441746175)), v53, float64(0.04673958293423861))
+		v56 := math.FMA(math.FMA(v55, v53, float64(0.0587730858683138)), v53, float64(0.07692212954812461))
+		v57 := math.FMA(math.FMA(float64(-2.0259985329707705e-05), v53, float64(-0.0011641332552345134)), v53, float64(-0.009184869805068004))
+		v58 := math.FMA(math.FMA(v57, v53, float64(-0.025827217135622516)), v53, float64(-0.04092657272626059))
+		v59 := math.FMA(math.FMA(v58, v53, float64(-0.0523923604840765)), v53, float64(-0.06665860527280683))
+		v60 := math.FMA(math.FMA(v59, v53, float64(-0.0909090123794069)), v53, float64(-0.14285714271342667))
+		v61 := math.FMA(math.FMA(math.FMA(v56, v53, float64(0.11111110678928822)), v52, v60), v52, float64(0.19999999999755202))
+		v62 := math.FMA(math.FMA(v61, v52, float64(-0.3333333333333186)), float64(v51*v52), v51)
+		v63 := scalar.Select((v48 < v50), (float64(1.5707963267948966) - (v62 - float64(6.123233995736766e-17))), v62)
+		v64 := scalar.Select((int64(math.Float64bits(v47)) < int64(0)), (float64(3.141592653589793) - v63), v63)
+		v65 := math.Float64frombits((math.Float64bits(v64) ^ (v49 & uint64(0x8000000000000000))))
+		v66 := math.Float64bits(scalar.Select(v44, float64(0), v42)) & uint64(0x7fffffffffffffff)
+		v67, v68 := math.Float64frombits((v66 ^ (v8 & uint64(0x8000000000000000)))), math.Float64bits(scalar.Select(v43, float64(1.5707963267948966), float64(v65*float64(0.5))))
+		v69 := math.Float64frombits(((v68 & uint64(0x7fffffffffffffff)) ^ (v10 & uint64(0x8000000000000000))))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v67
+		*(*float64)(unsafe.Add(nil, v6+8)) = v69
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -2100,35 +4864,49 @@ func powerFloat64(a *kernel.Args) {
 
 func powerComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex64
-	var v5 complex64
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex64)(unsafe.Add(nil, v6)), *(*complex64)(unsafe.Add(nil, v7))
-		v9 := scalar.ComplexPower(v4, v5)
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.ComplexPower(complex(float64(v4), float64(v5)), complex(float64(v6), float64(v7)))
+		v14, v15 := float32(real(v13)), float32(imag(v13))
 		v3 = v3 + -1
-		*(*complex64)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+8
+		*(*float32)(unsafe.Add(nil, v10)) = v14
+		*(*float32)(unsafe.Add(nil, v10+4)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
 
 func powerComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v4 complex128
-	var v5 complex128
-	v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	for {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 = *(*complex128)(unsafe.Add(nil, v6)), *(*complex128)(unsafe.Add(nil, v7))
-		v9 := scalar.ComplexPower(v4, v5)
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.ComplexPower(complex(v4, v5), complex(v6, v7))
+		v14, v15 := real(v13), imag(v13)
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v8)) = v9
-		v6, v7, v8 = v6+v1, v7+v2, v8+16
+		*(*float64)(unsafe.Add(nil, v10)) = v14
+		*(*float64)(unsafe.Add(nil, v10+8)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 

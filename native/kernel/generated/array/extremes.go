@@ -864,6 +864,206 @@ func maxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+func maxComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8)) = math.Float32frombits(0xff800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+4)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func maxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float32frombits(0xff800000), math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12, v13 := v8 == v8, *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v9+4))
+					v14 := ((v7 == v7) && v11) && !((((v12 < v7) && (v13 == v13)) && v11) || ((v12 == v7) && (v13 <= v8)))
+					v15 := scalar.Select(v14, v13, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v12, v7), v15, v9+8, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16, v17, v18 := *(*float32)(unsafe.Add(nil, v3+v5*8)), *(*float32)(unsafe.Add(nil, v3+v5*8+4)), v8 == v8
+			v19 := ((v7 == v7) && v18) && !((((v16 < v7) && (v17 == v17)) && v18) || ((v16 == v7) && (v17 <= v8)))
+			v20 := scalar.Select(v19, v17, v8)
+			*(*float32)(unsafe.Add(nil, v3+v5*8)) = scalar.Select(v19, v16, v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*8+4)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func maxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*8)), *(*float32)(unsafe.Add(nil, v4+v6*8+4)), v7, v1
+				for {
+					v13, v14, v15 := v10 == v10, *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v16 := ((v9 == v9) && v13) && !((((v14 < v9) && (v15 == v15)) && v13) || ((v14 == v9) && (v15 <= v10)))
+					v17 := scalar.Select(v16, v15, v10)
+					v9, v10, v11, v12 = scalar.Select(v16, v14, v9), v17, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*8+4)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func maxComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8)), *(*float32)(unsafe.Add(nil, v1+v3*8+4))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8)), *(*float32)(unsafe.Add(nil, v2+v3*8+4))
+		v10 := ((v5 == v5) && v7) && !((((v8 < v5) && (v9 == v9)) && v7) || ((v8 == v5) && (v9 <= v6)))
+		v11 := scalar.Select(v10, v9, v6)
+		*(*float32)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v10, v8, v5)
+		*(*float32)(unsafe.Add(nil, v1+v3*8+4)) = v11
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func maxComplex64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v2*8)), *(*float32)(unsafe.Add(nil, v1+v2*8+4))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v5
+		*(*float32)(unsafe.Add(nil, v4+4)) = v6
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func maxComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = math.Float64frombits(0xfff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func maxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0xfff0000000000000), math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12, v13 := v8 == v8, *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v9+8))
+					v14 := ((v7 == v7) && v11) && !((((v12 < v7) && (v13 == v13)) && v11) || ((v12 == v7) && (v13 <= v8)))
+					v15 := scalar.Select(v14, v13, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v12, v7), v15, v9+16, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16 := v5 << 1
+			v17, v18, v19 := *(*float64)(unsafe.Add(nil, v3+v16*8)), *(*float64)(unsafe.Add(nil, v3+v16*8+8)), v8 == v8
+			v20 := ((v7 == v7) && v19) && !((((v17 < v7) && (v18 == v18)) && v19) || ((v17 == v7) && (v18 <= v8)))
+			v21, v22 := scalar.Select(v20, v18, v8), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v22*8)) = scalar.Select(v20, v17, v7)
+			*(*float64)(unsafe.Add(nil, v3+v22*8+8)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func maxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
+				for {
+					v14, v15, v16 := v11 == v11, *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v17 := ((v10 == v10) && v14) && !((((v15 < v10) && (v16 == v16)) && v14) || ((v15 == v10) && (v16 <= v11)))
+					v18 := scalar.Select(v17, v16, v11)
+					v10, v11, v12, v13 = scalar.Select(v17, v15, v10), v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				v19 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v19*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v19*8+8)) = v11
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func maxComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8)), *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+		v12 := ((v6 == v6) && v8) && !((((v10 < v6) && (v11 == v11)) && v8) || ((v10 == v6) && (v11 <= v7)))
+		v13, v14 := scalar.Select(v12, v11, v7), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v14*8)) = scalar.Select(v12, v10, v6)
+		*(*float64)(unsafe.Add(nil, v1+v14*8+8)) = v13
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func minBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1670,6 +1870,192 @@ func minFloat64Merge(a *kernel.Args) {
 		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
 		v6 := scalar.Select((v5 == v5), scalar.Min(v5, *(*float64)(unsafe.Add(nil, v2+v3*8))), v5)
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v6
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+4)) = math.Float32frombits(0x7f800000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func minComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12, v13 := v8 == v8, *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v9+4))
+					v14 := ((v7 == v7) && v11) && !((((v7 < v12) && v11) && (v13 == v13)) || ((v7 == v12) && (v8 <= v13)))
+					v15 := scalar.Select(v14, v13, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v12, v7), v15, v9+8, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16, v17, v18 := *(*float32)(unsafe.Add(nil, v3+v5*8)), *(*float32)(unsafe.Add(nil, v3+v5*8+4)), v8 == v8
+			v19 := ((v7 == v7) && v18) && !((((v7 < v16) && v18) && (v17 == v17)) || ((v7 == v16) && (v8 <= v17)))
+			v20 := scalar.Select(v19, v17, v8)
+			*(*float32)(unsafe.Add(nil, v3+v5*8)) = scalar.Select(v19, v16, v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*8+4)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func minComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*8)), *(*float32)(unsafe.Add(nil, v4+v6*8+4)), v7, v1
+				for {
+					v13, v14, v15 := v10 == v10, *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v16 := ((v9 == v9) && v13) && !((((v9 < v14) && v13) && (v15 == v15)) || ((v9 == v14) && (v10 <= v15)))
+					v17 := scalar.Select(v16, v15, v10)
+					v9, v10, v11, v12 = scalar.Select(v16, v14, v9), v17, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*8+4)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func minComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8)), *(*float32)(unsafe.Add(nil, v1+v3*8+4))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8)), *(*float32)(unsafe.Add(nil, v2+v3*8+4))
+		v10 := ((v5 == v5) && v7) && !((((v5 < v8) && v7) && (v9 == v9)) || ((v5 == v8) && (v6 <= v9)))
+		v11 := scalar.Select(v10, v9, v6)
+		*(*float32)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v10, v8, v5)
+		*(*float32)(unsafe.Add(nil, v1+v3*8+4)) = v11
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = math.Float64frombits(0x7ff0000000000000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func minComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12, v13 := v8 == v8, *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v9+8))
+					v14 := ((v7 == v7) && v11) && !((((v7 < v12) && v11) && (v13 == v13)) || ((v7 == v12) && (v8 <= v13)))
+					v15 := scalar.Select(v14, v13, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v12, v7), v15, v9+16, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16 := v5 << 1
+			v17, v18, v19 := *(*float64)(unsafe.Add(nil, v3+v16*8)), *(*float64)(unsafe.Add(nil, v3+v16*8+8)), v8 == v8
+			v20 := ((v7 == v7) && v19) && !((((v7 < v17) && v19) && (v18 == v18)) || ((v7 == v17) && (v8 <= v18)))
+			v21, v22 := scalar.Select(v20, v18, v8), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v22*8)) = scalar.Select(v20, v17, v7)
+			*(*float64)(unsafe.Add(nil, v3+v22*8+8)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func minComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
+				for {
+					v14, v15, v16 := v11 == v11, *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v17 := ((v10 == v10) && v14) && !((((v10 < v15) && v14) && (v16 == v16)) || ((v10 == v15) && (v11 <= v16)))
+					v18 := scalar.Select(v17, v16, v11)
+					v10, v11, v12, v13 = scalar.Select(v17, v15, v10), v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				v19 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v19*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v19*8+8)) = v11
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func minComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8)), *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+		v12 := ((v6 == v6) && v8) && !((((v6 < v10) && v8) && (v11 == v11)) || ((v6 == v10) && (v7 <= v11)))
+		v13, v14 := scalar.Select(v12, v11, v7), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v14*8)) = scalar.Select(v12, v10, v6)
+		*(*float64)(unsafe.Add(nil, v1+v14*8+8)) = v13
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -2742,6 +3128,278 @@ func minmaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+func minmaxComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+4)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float32frombits(0xff800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8324)) = math.Float32frombits(0xff800000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func minmaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10, v11, v12 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0xff800000), math.Float32frombits(0xff800000), v6, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14, v15 := v8 == v8, *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v16 := v15 == v15
+					v17 := ((v7 == v7) && v13) && !((((v7 < v14) && v13) && v16) || ((v7 == v14) && (v8 <= v15)))
+					v18, v19 := scalar.Select(v17, v15, v8), v10 == v10
+					v20 := ((v9 == v9) && v19) && !((((v14 < v9) && v16) && v19) || ((v14 == v9) && (v15 <= v10)))
+					v21, v22 := scalar.Select(v20, v14, v9), scalar.Select(v20, v15, v10)
+					v7, v8, v9, v10, v11, v12 = scalar.Select(v17, v14, v7), v18, v21, v22, v11+8, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v23, v24, v25 := *(*float32)(unsafe.Add(nil, v3+v5*8)), *(*float32)(unsafe.Add(nil, v3+v5*8+4)), *(*float32)(unsafe.Add(nil, v3+v5*8+8320))
+			v26, v27 := *(*float32)(unsafe.Add(nil, v3+v5*8+8324)), v8 == v8
+			v28 := ((v7 == v7) && v27) && !((((v7 < v23) && v27) && (v24 == v24)) || ((v7 == v23) && (v8 <= v24)))
+			v29, v30 := scalar.Select(v28, v24, v8), v10 == v10
+			v31 := ((v9 == v9) && v30) && !((((v25 < v9) && (v26 == v26)) && v30) || ((v25 == v9) && (v26 <= v10)))
+			v32, v33 := scalar.Select(v31, v25, v9), scalar.Select(v31, v26, v10)
+			*(*float32)(unsafe.Add(nil, v3+v5*8)) = scalar.Select(v28, v23, v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*8+4)) = v29
+			*(*float32)(unsafe.Add(nil, v3+v5*8+8320)) = v32
+			*(*float32)(unsafe.Add(nil, v3+v5*8+8324)) = v33
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func minmaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float32)(unsafe.Add(nil, v4+v6*8)), *(*float32)(unsafe.Add(nil, v4+v6*8+4)), *(*float32)(unsafe.Add(nil, v4+v6*8+8320))
+				v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v6*8+8324)), v7, v1
+				for {
+					v15, v16, v17 := v10 == v10, *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4))
+					v18 := v17 == v17
+					v19 := ((v9 == v9) && v15) && !((((v9 < v16) && v15) && v18) || ((v9 == v16) && (v10 <= v17)))
+					v20, v21 := scalar.Select(v19, v17, v10), v12 == v12
+					v22 := ((v11 == v11) && v21) && !((((v16 < v11) && v18) && v21) || ((v16 == v11) && (v17 <= v12)))
+					v23, v24 := scalar.Select(v22, v16, v11), scalar.Select(v22, v17, v12)
+					v9, v10, v11, v12, v13, v14 = scalar.Select(v19, v16, v9), v20, v23, v24, v13+v5, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*8+4)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v6*8+8320)) = v11
+				*(*float32)(unsafe.Add(nil, v4+v6*8+8324)) = v12
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func minmaxComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8)), *(*float32)(unsafe.Add(nil, v1+v3*8+4))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8)), *(*float32)(unsafe.Add(nil, v2+v3*8+4))
+		v10 := ((v5 == v5) && v7) && !((((v5 < v8) && v7) && (v9 == v9)) || ((v5 == v8) && (v6 <= v9)))
+		v11, v12, v13 := scalar.Select(v10, v9, v6), *(*float32)(unsafe.Add(nil, v1+v3*8+8320)), *(*float32)(unsafe.Add(nil, v1+v3*8+8324))
+		v14, v15, v16 := v13 == v13, *(*float32)(unsafe.Add(nil, v2+v3*8+8320)), *(*float32)(unsafe.Add(nil, v2+v3*8+8324))
+		v17 := ((v12 == v12) && v14) && !((((v15 < v12) && (v16 == v16)) && v14) || ((v15 == v12) && (v16 <= v13)))
+		v18, v19 := scalar.Select(v17, v15, v12), scalar.Select(v17, v16, v13)
+		*(*float32)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v10, v8, v5)
+		*(*float32)(unsafe.Add(nil, v1+v3*8+4)) = v11
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8320)) = v18
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8324)) = v19
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxComplex64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6, v7, v8 := *(*float32)(unsafe.Add(nil, v1+v2*8)), *(*float32)(unsafe.Add(nil, v1+v2*8+4)), *(*float32)(unsafe.Add(nil, v1+v2*8+8320))
+		v9 := *(*float32)(unsafe.Add(nil, v1+v2*8+8324))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v6
+		*(*float32)(unsafe.Add(nil, v4+4)) = v7
+		*(*float32)(unsafe.Add(nil, v5)) = v8
+		*(*float32)(unsafe.Add(nil, v5+4)) = v9
+		v4, v5, v2 = v4+8, v5+8, v2+1
+	}
+}
+
+func minmaxComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = math.Float64frombits(0x7ff0000000000000)
+		v5 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v5*8+8328)) = math.Float64frombits(0xfff0000000000000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func minmaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0xfff0000000000000), math.Float64frombits(0xfff0000000000000)
+			v11, v12 := v6, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14, v15 := v8 == v8, *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8))
+					v16 := v15 == v15
+					v17 := ((v7 == v7) && v13) && !((((v7 < v14) && v13) && v16) || ((v7 == v14) && (v8 <= v15)))
+					v18, v19 := scalar.Select(v17, v15, v8), v10 == v10
+					v20 := ((v9 == v9) && v19) && !((((v14 < v9) && v16) && v19) || ((v14 == v9) && (v15 <= v10)))
+					v21, v22 := scalar.Select(v20, v14, v9), scalar.Select(v20, v15, v10)
+					v7, v8, v9, v10, v11, v12 = scalar.Select(v17, v14, v7), v18, v21, v22, v11+16, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v23 := v5 << 1
+			v24, v25, v26 := *(*float64)(unsafe.Add(nil, v3+v23*8)), *(*float64)(unsafe.Add(nil, v3+v23*8+8)), v5<<1
+			v27, v28, v29 := *(*float64)(unsafe.Add(nil, v3+v26*8+8320)), *(*float64)(unsafe.Add(nil, v3+v26*8+8328)), v8 == v8
+			v30 := ((v7 == v7) && v29) && !((((v7 < v24) && v29) && (v25 == v25)) || ((v7 == v24) && (v8 <= v25)))
+			v31, v32 := scalar.Select(v30, v25, v8), v10 == v10
+			v33 := ((v9 == v9) && v32) && !((((v27 < v9) && (v28 == v28)) && v32) || ((v27 == v9) && (v28 <= v10)))
+			v34, v35, v36 := scalar.Select(v33, v27, v9), scalar.Select(v33, v28, v10), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v36*8)) = scalar.Select(v30, v24, v7)
+			*(*float64)(unsafe.Add(nil, v3+v36*8+8)) = v31
+			v37 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8320)) = v34
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8328)) = v35
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func minmaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9 := v6 << 1
+				v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v6<<1
+				v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v12*8+8320)), *(*float64)(unsafe.Add(nil, v4+v12*8+8328)), v7, v1
+				for {
+					v17, v18, v19 := v11 == v11, *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15+8))
+					v20 := v19 == v19
+					v21 := ((v10 == v10) && v17) && !((((v10 < v18) && v17) && v20) || ((v10 == v18) && (v11 <= v19)))
+					v22, v23 := scalar.Select(v21, v19, v11), v14 == v14
+					v24 := ((v13 == v13) && v23) && !((((v18 < v13) && v20) && v23) || ((v18 == v13) && (v19 <= v14)))
+					v25, v26 := scalar.Select(v24, v18, v13), scalar.Select(v24, v19, v14)
+					v10, v11, v13, v14, v15, v16 = scalar.Select(v21, v18, v10), v22, v25, v26, v15+v5, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				v27 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v27*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v27*8+8)) = v11
+				v28 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8320)) = v13
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8328)) = v14
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func minmaxComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8)), *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+		v12 := ((v6 == v6) && v8) && !((((v6 < v10) && v8) && (v11 == v11)) || ((v6 == v10) && (v7 <= v11)))
+		v13, v14 := scalar.Select(v12, v11, v7), v3<<1
+		v15, v16 := *(*float64)(unsafe.Add(nil, v1+v14*8+8320)), *(*float64)(unsafe.Add(nil, v1+v14*8+8328))
+		v17, v18 := v16 == v16, v3<<1
+		v19, v20 := *(*float64)(unsafe.Add(nil, v2+v18*8+8320)), *(*float64)(unsafe.Add(nil, v2+v18*8+8328))
+		v21 := ((v15 == v15) && v17) && !((((v19 < v15) && (v20 == v20)) && v17) || ((v19 == v15) && (v20 <= v16)))
+		v22, v23, v24 := scalar.Select(v21, v19, v15), scalar.Select(v21, v20, v16), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v24*8)) = scalar.Select(v12, v10, v6)
+		*(*float64)(unsafe.Add(nil, v1+v24*8+8)) = v13
+		v25 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v25*8+8320)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v25*8+8328)) = v23
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func minmaxComplex128Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v6 := v2 << 1
+		v7, v8, v9 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8)), v2<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v1+v9*8+8320)), *(*float64)(unsafe.Add(nil, v1+v9*8+8328))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		*(*float64)(unsafe.Add(nil, v4+8)) = v8
+		*(*float64)(unsafe.Add(nil, v5)) = v10
+		*(*float64)(unsafe.Add(nil, v5+8)) = v11
+		v4, v5, v2 = v4+16, v5+16, v2+1
+	}
+}
+
 func nanmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2896,6 +3554,198 @@ func nanmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+func nanmaxComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8)) = math.Float32frombits(0x7fc00000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+4)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanmaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float32frombits(0x7fc00000), math.Float32frombits(0x7fc00000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v9+4))
+					v13 := v12 == v12
+					v14 := ((v11 == v11) && v13) && !((((v11 < v7) && v13) && (v8 == v8)) || ((v11 == v7) && (v12 <= v8)))
+					v15 := scalar.Select(v14, v12, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v11, v7), v15, v9+8, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v3+v5*8)), *(*float32)(unsafe.Add(nil, v3+v5*8+4))
+			v18 := v17 == v17
+			v19 := ((v16 == v16) && v18) && !((((v16 < v7) && v18) && (v8 == v8)) || ((v16 == v7) && (v17 <= v8)))
+			v20 := scalar.Select(v19, v17, v8)
+			*(*float32)(unsafe.Add(nil, v3+v5*8)) = scalar.Select(v19, v16, v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*8+4)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanmaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*8)), *(*float32)(unsafe.Add(nil, v4+v6*8+4)), v7, v1
+				for {
+					v13, v14 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v15 := v14 == v14
+					v16 := ((v13 == v13) && v15) && !((((v13 < v9) && v15) && (v10 == v10)) || ((v13 == v9) && (v14 <= v10)))
+					v17 := scalar.Select(v16, v14, v10)
+					v9, v10, v11, v12 = scalar.Select(v16, v13, v9), v17, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*8+4)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanmaxComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8)), *(*float32)(unsafe.Add(nil, v1+v3*8+4))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8)), *(*float32)(unsafe.Add(nil, v2+v3*8+4))
+		v10 := ((v5 == v5) && v7) && !((((v5 < v8) && v7) && (v9 == v9)) || ((v5 == v8) && (v6 <= v9)))
+		v11 := scalar.Select(v10, v6, v9)
+		*(*float32)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v10, v5, v8)
+		*(*float32)(unsafe.Add(nil, v2+v3*8+4)) = v11
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanmaxComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanmaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v9+8))
+					v13 := v12 == v12
+					v14 := ((v11 == v11) && v13) && !((((v11 < v7) && v13) && (v8 == v8)) || ((v11 == v7) && (v12 <= v8)))
+					v15 := scalar.Select(v14, v12, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v11, v7), v15, v9+16, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16 := v5 << 1
+			v17, v18 := *(*float64)(unsafe.Add(nil, v3+v16*8)), *(*float64)(unsafe.Add(nil, v3+v16*8+8))
+			v19 := v18 == v18
+			v20 := ((v17 == v17) && v19) && !((((v17 < v7) && v19) && (v8 == v8)) || ((v17 == v7) && (v18 <= v8)))
+			v21, v22 := scalar.Select(v20, v18, v8), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v22*8)) = scalar.Select(v20, v17, v7)
+			*(*float64)(unsafe.Add(nil, v3+v22*8+8)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanmaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
+				for {
+					v14, v15 := *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v14 < v10) && v16) && (v11 == v11)) || ((v14 == v10) && (v15 <= v11)))
+					v18 := scalar.Select(v17, v15, v11)
+					v10, v11, v12, v13 = scalar.Select(v17, v14, v10), v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				v19 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v19*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v19*8+8)) = v11
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanmaxComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8)), *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+		v12 := ((v6 == v6) && v8) && !((((v6 < v10) && v8) && (v11 == v11)) || ((v6 == v10) && (v7 <= v11)))
+		v13, v14 := scalar.Select(v12, v7, v11), v3<<1
+		*(*float64)(unsafe.Add(nil, v2+v14*8)) = scalar.Select(v12, v6, v10)
+		*(*float64)(unsafe.Add(nil, v2+v14*8+8)) = v13
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func nanminFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3024,6 +3874,173 @@ func nanminFloat64Merge(a *kernel.Args) {
 		}
 		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select((v5 == v5), scalar.Min(v6, v5), v6)
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanminComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float32frombits(0x7fc00000), math.Float32frombits(0x7fc00000), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := *(*float32)(unsafe.Add(nil, v9)), *(*float32)(unsafe.Add(nil, v9+4))
+					v13 := v12 == v12
+					v14 := ((v11 == v11) && v13) && !((((v7 < v11) && (v8 == v8)) && v13) || ((v7 == v11) && (v8 <= v12)))
+					v15 := scalar.Select(v14, v12, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v11, v7), v15, v9+8, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16, v17 := *(*float32)(unsafe.Add(nil, v3+v5*8)), *(*float32)(unsafe.Add(nil, v3+v5*8+4))
+			v18 := v17 == v17
+			v19 := ((v16 == v16) && v18) && !((((v7 < v16) && (v8 == v8)) && v18) || ((v7 == v16) && (v8 <= v17)))
+			v20 := scalar.Select(v19, v17, v8)
+			*(*float32)(unsafe.Add(nil, v3+v5*8)) = scalar.Select(v19, v16, v7)
+			*(*float32)(unsafe.Add(nil, v3+v5*8+4)) = v20
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanminComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11, v12 := *(*float32)(unsafe.Add(nil, v4+v6*8)), *(*float32)(unsafe.Add(nil, v4+v6*8+4)), v7, v1
+				for {
+					v13, v14 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v15 := v14 == v14
+					v16 := ((v13 == v13) && v15) && !((((v9 < v13) && (v10 == v10)) && v15) || ((v9 == v13) && (v10 <= v14)))
+					v17 := scalar.Select(v16, v14, v10)
+					v9, v10, v11, v12 = scalar.Select(v16, v13, v9), v17, v11+v5, v12+-1
+					if v12 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v6*8)) = v9
+				*(*float32)(unsafe.Add(nil, v4+v6*8+4)) = v10
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanminComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8)), *(*float32)(unsafe.Add(nil, v1+v3*8+4))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8)), *(*float32)(unsafe.Add(nil, v2+v3*8+4))
+		v10 := ((v5 == v5) && v7) && !((((v8 < v5) && (v9 == v9)) && v7) || ((v8 == v5) && (v9 <= v6)))
+		v11 := scalar.Select(v10, v6, v9)
+		*(*float32)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v10, v5, v8)
+		*(*float32)(unsafe.Add(nil, v2+v3*8+4)) = v11
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanminComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9, v10 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001), v6, v2-1
+			if 0 <= v10 {
+				for {
+					v11, v12 := *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v9+8))
+					v13 := v12 == v12
+					v14 := ((v11 == v11) && v13) && !((((v7 < v11) && (v8 == v8)) && v13) || ((v7 == v11) && (v8 <= v12)))
+					v15 := scalar.Select(v14, v12, v8)
+					v7, v8, v9, v10 = scalar.Select(v14, v11, v7), v15, v9+16, v10+-1
+					if v10 < 0 {
+						break
+					}
+				}
+			}
+			v10 = v10 + 1
+			v16 := v5 << 1
+			v17, v18 := *(*float64)(unsafe.Add(nil, v3+v16*8)), *(*float64)(unsafe.Add(nil, v3+v16*8+8))
+			v19 := v18 == v18
+			v20 := ((v17 == v17) && v19) && !((((v7 < v17) && (v8 == v8)) && v19) || ((v7 == v17) && (v8 <= v18)))
+			v21, v22 := scalar.Select(v20, v18, v8), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v22*8)) = scalar.Select(v20, v17, v7)
+			*(*float64)(unsafe.Add(nil, v3+v22*8+8)) = v21
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func nanminComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
+				for {
+					v14, v15 := *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v10 < v14) && (v11 == v11)) && v16) || ((v10 == v14) && (v11 <= v15)))
+					v18 := scalar.Select(v17, v15, v11)
+					v10, v11, v12, v13 = scalar.Select(v17, v14, v10), v18, v12+v5, v13+-1
+					if v13 <= 0 {
+						break
+					}
+				}
+				v19 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v19*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v19*8+8)) = v11
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func nanminComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8)), *(*float64)(unsafe.Add(nil, v2+v9*8+8))
+		v12 := ((v6 == v6) && v8) && !((((v10 < v6) && (v11 == v11)) && v8) || ((v10 == v6) && (v11 <= v7)))
+		v13, v14 := scalar.Select(v12, v7, v11), v3<<1
+		*(*float64)(unsafe.Add(nil, v2+v14*8)) = scalar.Select(v12, v6, v10)
+		*(*float64)(unsafe.Add(nil, v2+v14*8+8)) = v13
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -3164,6 +4181,147 @@ func normMaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+func normMaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v8+4))
+					v12 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v13, v14, v15 := math.Float32frombits((math.Float32bits(v11)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v10), float64(v11)
+					v16 := scalar.Select((v12 || v13), math.Float64frombits(0x7ff0000000000000), math.FMA(v14, v14, float64(v15*v15)))
+					v7, v8, v9 = scalar.Select((v16 == v16), scalar.Max(v16, v7), v16), v8+8, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			v17 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v17 == v17), scalar.Max(v17, v7), v17)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func normMaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
+				for {
+					v12, v13 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v14 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v15, v16, v17 := math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v12), float64(v13)
+					v18 := scalar.Select((v14 || v15), math.Float64frombits(0x7ff0000000000000), math.FMA(v16, v16, float64(v17*v17)))
+					v9, v10, v11 = scalar.Select((v18 == v18), scalar.Max(v18, v9), v18), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func normMaxComplex64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := math.Sqrt(scalar.Max(float64(0), *(*float64)(unsafe.Add(nil, v1+v2*8))))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v5
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func normMaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := math.Float64frombits(0xfff0000000000000), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+					v12, v13 := math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff)))
+					v14 := v12 + v13
+					v15, v16 := float64(3.273390607896142e+150) < v14, v14 < float64(3.054936363499605e-151)
+					v17 := (v12 == math.Float64frombits(0x7ff0000000000000)) || (v13 == math.Float64frombits(0x7ff0000000000000))
+					v18 := scalar.Select(v15, float64(2.409919865102884e-181), scalar.Select(v16, float64(4.149515568880993e+180), float64(1)))
+					v19, v20, v21 := float64(v10*v18), float64(v11*v18), scalar.Select(v15, float64(4.149515568880993e+180), scalar.Select(v16, float64(2.409919865102884e-181), float64(1)))
+					v22 := scalar.Select(v17, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v19, v19, float64(v20*v20)))*v21))
+					v7, v8, v9 = scalar.Select((v22 == v22), scalar.Max(v22, v7), v22), v8+16, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			v23 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v23 == v23), scalar.Max(v23, v7), v23)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func normMaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
+				for {
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14, v15 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
+					v16 := v14 + v15
+					v17, v18 := float64(3.273390607896142e+150) < v16, v16 < float64(3.054936363499605e-151)
+					v19 := (v14 == math.Float64frombits(0x7ff0000000000000)) || (v15 == math.Float64frombits(0x7ff0000000000000))
+					v20 := scalar.Select(v17, float64(2.409919865102884e-181), scalar.Select(v18, float64(4.149515568880993e+180), float64(1)))
+					v21, v22, v23 := float64(v12*v20), float64(v13*v20), scalar.Select(v17, float64(4.149515568880993e+180), scalar.Select(v18, float64(2.409919865102884e-181), float64(1)))
+					v24 := scalar.Select(v19, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v21, v21, float64(v22*v22)))*v23))
+					v9, v10, v11 = scalar.Select((v24 == v24), scalar.Max(v24, v9), v24), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
 func absMinFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3265,6 +4423,136 @@ func absMinFloat64Pass1Outer(a *kernel.Args) {
 				}
 				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
 				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func absMinComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := math.Float64frombits(0x7ff0000000000000), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v8+4))
+					v12 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v13, v14, v15 := math.Float32frombits((math.Float32bits(v11)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v10), float64(v11)
+					v16 := scalar.Select((v12 || v13), math.Float64frombits(0x7ff0000000000000), math.FMA(v14, v14, float64(v15*v15)))
+					v17 := math.Sqrt(v16)
+					v7, v8, v9 = scalar.Select((v17 == v17), scalar.Min(v17, v7), v17), v8+8, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			v18 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v18 == v18), scalar.Min(v18, v7), v18)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func absMinComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
+				for {
+					v12, v13 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v14 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v15, v16, v17 := math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v12), float64(v13)
+					v18 := scalar.Select((v14 || v15), math.Float64frombits(0x7ff0000000000000), math.FMA(v16, v16, float64(v17*v17)))
+					v19 := math.Sqrt(v18)
+					v9, v10, v11 = scalar.Select((v19 == v19), scalar.Min(v19, v9), v19), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+8, v6+1, v8+-1
+				if v8 < 0 {
+					break
+				}
+			}
+		}
+		v8 = v8 + 1
+	}
+}
+
+func absMinComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v5 < v1 {
+		for {
+			v7, v8, v9 := math.Float64frombits(0x7ff0000000000000), v6, v2-1
+			if 0 <= v9 {
+				for {
+					v10, v11 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+					v12, v13 := math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff)))
+					v14 := v12 + v13
+					v15, v16 := float64(3.273390607896142e+150) < v14, v14 < float64(3.054936363499605e-151)
+					v17 := (v12 == math.Float64frombits(0x7ff0000000000000)) || (v13 == math.Float64frombits(0x7ff0000000000000))
+					v18 := scalar.Select(v15, float64(2.409919865102884e-181), scalar.Select(v16, float64(4.149515568880993e+180), float64(1)))
+					v19, v20, v21 := float64(v10*v18), float64(v11*v18), scalar.Select(v15, float64(4.149515568880993e+180), scalar.Select(v16, float64(2.409919865102884e-181), float64(1)))
+					v22 := scalar.Select(v17, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v19, v19, float64(v20*v20)))*v21))
+					v7, v8, v9 = scalar.Select((v22 == v22), scalar.Min(v22, v7), v22), v8+16, v9+-1
+					if v9 < 0 {
+						break
+					}
+				}
+			}
+			v9 = v9 + 1
+			v23 := *(*float64)(unsafe.Add(nil, v3+v5*8))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = scalar.Select((v23 == v23), scalar.Min(v23, v7), v23)
+			v6, v5 = v6+v4, v5+1
+			if v1 <= v5 {
+				break
+			}
+		}
+	}
+}
+
+func absMinComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v6 = v2
+		v8 := v3
+		v8 = v8 + -1
+		if 0 <= v8 {
+			for {
+				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
+				for {
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14, v15 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
+					v16 := v14 + v15
+					v17, v18 := float64(3.273390607896142e+150) < v16, v16 < float64(3.054936363499605e-151)
+					v19 := (v14 == math.Float64frombits(0x7ff0000000000000)) || (v15 == math.Float64frombits(0x7ff0000000000000))
+					v20 := scalar.Select(v17, float64(2.409919865102884e-181), scalar.Select(v18, float64(4.149515568880993e+180), float64(1)))
+					v21, v22, v23 := float64(v12*v20), float64(v13*v20), scalar.Select(v17, float64(4.149515568880993e+180), scalar.Select(v18, float64(2.409919865102884e-181), float64(1)))
+					v24 := scalar.Select(v19, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v21, v21, float64(v22*v22)))*v23))
+					v9, v10, v11 = scalar.Select((v24 == v24), scalar.Min(v24, v9), v24), v10+v5, v11+-1
+					if v11 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
+				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
 				}

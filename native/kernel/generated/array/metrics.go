@@ -273,30 +273,35 @@ func dotComplex64Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
 			if 0 <= v13 {
 				for {
-					v14, v15 := v9, 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11))) * complex128(*(*complex64)(unsafe.Add(nil, v12)))
-						v14, v11, v12, v13 = v14+v16, v11+8, v12+8, v13+-1
+						v17, v18, v19 := float64(*(*float32)(unsafe.Add(nil, v11))), float64(*(*float32)(unsafe.Add(nil, v11+4))), float64(*(*float32)(unsafe.Add(nil, v12)))
+						v20 := float64(*(*float32)(unsafe.Add(nil, v12+4)))
+						v21 := math.FMA(v17, v20, math.FMA(v18, v19, v15))
+						v14, v15, v11, v12, v13 = math.FMA(v17, v19, math.FMA(-(v18), v20, v14)), v21, v11+8, v12+8, v13+-1
 						if v13 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v10 = v10 + v14
+					v22 := v10 + v15
+					v9, v10 = v9+v14, v22
 					if v13 < 0 {
 						break
 					}
 				}
 			}
 			v13 = v13 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v23 := v6 << 1
+			v24, v25 := v10+*(*float64)(unsafe.Add(nil, v3+v23*8+8)), v6<<1
+			*(*float64)(unsafe.Add(nil, v3+v25*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v23*8))
+			*(*float64)(unsafe.Add(nil, v3+v25*8+8)) = v24
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -315,15 +320,20 @@ func dotComplex64Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v8, v9, v1
 				for {
-					v15 := complex128(*(*complex64)(unsafe.Add(nil, v12))) * complex128(*(*complex64)(unsafe.Add(nil, v13)))
-					v11, v12, v13, v14 = v11+v15, v12+v5, v13+v6, v14+-1
-					if v14 <= 0 {
+					v17, v18, v19 := float64(*(*float32)(unsafe.Add(nil, v14))), float64(*(*float32)(unsafe.Add(nil, v14+4))), float64(*(*float32)(unsafe.Add(nil, v15)))
+					v20 := float64(*(*float32)(unsafe.Add(nil, v15+4)))
+					v21 := math.FMA(v17, v20, math.FMA(v18, v19, v13))
+					v12, v13, v14, v15, v16 = math.FMA(v17, v19, math.FMA(-(v18), v20, v12)), v21, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v22 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v22*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v22*8+8)) = v13
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -340,30 +350,34 @@ func dotComplex128Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
 			if 0 <= v13 {
 				for {
-					v14, v15 := v9, 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v16 := v14 + (*(*complex128)(unsafe.Add(nil, v11)) * *(*complex128)(unsafe.Add(nil, v12)))
-						v14, v11, v12, v13 = v16, v11+16, v12+16, v13+-1
+						v17, v18, v19, v20 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8)), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+						v21 := math.FMA(v17, v20, math.FMA(v18, v19, v15))
+						v14, v15, v11, v12, v13 = math.FMA(v17, v19, math.FMA(-(v18), v20, v14)), v21, v11+16, v12+16, v13+-1
 						if v13 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v10 = v10 + v14
+					v22 := v10 + v15
+					v9, v10 = v9+v14, v22
 					if v13 < 0 {
 						break
 					}
 				}
 			}
 			v13 = v13 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v23 := v6 << 1
+			v24, v25 := v10+*(*float64)(unsafe.Add(nil, v3+v23*8+8)), v6<<1
+			*(*float64)(unsafe.Add(nil, v3+v25*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v23*8))
+			*(*float64)(unsafe.Add(nil, v3+v25*8+8)) = v24
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -382,15 +396,19 @@ func dotComplex128Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v8, v9, v1
 				for {
-					v15 := v11 + (*(*complex128)(unsafe.Add(nil, v12)) * *(*complex128)(unsafe.Add(nil, v13)))
-					v11, v12, v13, v14 = v15, v12+v5, v13+v6, v14+-1
-					if v14 <= 0 {
+					v17, v18, v19, v20 := *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8)), *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15+8))
+					v21 := math.FMA(v17, v20, math.FMA(v18, v19, v13))
+					v12, v13, v14, v15, v16 = math.FMA(v17, v19, math.FMA(-(v18), v20, v12)), v21, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v22 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v22*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v22*8+8)) = v13
 				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -662,6 +680,168 @@ func manhattanFloat64Pass1Outer(a *kernel.Args) {
 				}
 				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func manhattanComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := float64(0), 64
+					for {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10))) - float64(*(*float32)(unsafe.Add(nil, v11)))
+						v16 := float64(*(*float32)(unsafe.Add(nil, v10+4))) - float64(*(*float32)(unsafe.Add(nil, v11+4)))
+						v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+						v19 := v17 + v18
+						v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+						v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+						v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+						v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+						v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+						v13, v10, v11, v12 = v13+v27, v10+8, v11+8, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func manhattanComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
+				for {
+					v15 := float64(*(*float32)(unsafe.Add(nil, v12))) - float64(*(*float32)(unsafe.Add(nil, v13)))
+					v16 := float64(*(*float32)(unsafe.Add(nil, v12+4))) - float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v19 := v17 + v18
+					v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+					v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+					v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+					v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+					v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+					v11, v12, v13, v14 = v11+v27, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func manhattanComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := float64(0), 64
+					for {
+						v15, v16 := *(*float64)(unsafe.Add(nil, v10))-*(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v10+8))-*(*float64)(unsafe.Add(nil, v11+8))
+						v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+						v19 := v17 + v18
+						v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+						v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+						v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+						v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+						v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+						v13, v10, v11, v12 = v13+v27, v10+16, v11+16, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func manhattanComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
+				for {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v12))-*(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v12+8))-*(*float64)(unsafe.Add(nil, v13+8))
+					v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v19 := v17 + v18
+					v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+					v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+					v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+					v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+					v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+					v11, v12, v13, v14 = v11+v27, v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
 				}
@@ -1108,6 +1288,201 @@ func euclideanFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+func euclideanComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := float64(0), 64
+					for {
+						v15 := float64(*(*float32)(unsafe.Add(nil, v10))) - float64(*(*float32)(unsafe.Add(nil, v11)))
+						v16 := float64(*(*float32)(unsafe.Add(nil, v10+4))) - float64(*(*float32)(unsafe.Add(nil, v11+4)))
+						v13, v10, v11, v12 = math.FMA(v15, v15, math.FMA(v16, v16, v13)), v10+8, v11+8, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func euclideanComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
+				for {
+					v15 := float64(*(*float32)(unsafe.Add(nil, v12))) - float64(*(*float32)(unsafe.Add(nil, v13)))
+					v16 := float64(*(*float32)(unsafe.Add(nil, v12+4))) - float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v11, v12, v13, v14 = math.FMA(v15, v15, math.FMA(v16, v16, v11)), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func euclideanComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13 := math.Float64bits((*(*float64)(unsafe.Add(nil, v10)) - *(*float64)(unsafe.Add(nil, v11))))
+					v14 := math.Float64bits((*(*float64)(unsafe.Add(nil, v10+8)) - *(*float64)(unsafe.Add(nil, v11+8))))
+					v15 := scalar.Max(math.Float64frombits((v13 & uint64(0x7fffffffffffffff))), math.Float64frombits((v14 & uint64(0x7fffffffffffffff))))
+					v9, v10, v11, v12 = scalar.Max(v15, v9), v10+16, v11+16, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8+16640)) = scalar.Max(v9, *(*float64)(unsafe.Add(nil, v3+v6*8+16640)))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func euclideanComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v9, v1
+				for {
+					v15 := math.Float64bits((*(*float64)(unsafe.Add(nil, v12)) - *(*float64)(unsafe.Add(nil, v13))))
+					v16 := math.Float64bits((*(*float64)(unsafe.Add(nil, v12+8)) - *(*float64)(unsafe.Add(nil, v13+8))))
+					v17 := scalar.Max(math.Float64frombits((v15 & uint64(0x7fffffffffffffff))), math.Float64frombits((v16 & uint64(0x7fffffffffffffff))))
+					v11, v12, v13, v14 = scalar.Max(v17, v11), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func euclideanComplex128Pass2Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12, v13 := float64(0), *(*float64)(unsafe.Add(nil, v2+v6*8+24960)), v7, v8, v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15 := float64(0), 64
+					for {
+						v16 := float64((*(*float64)(unsafe.Add(nil, v11)) - *(*float64)(unsafe.Add(nil, v12))) * v10)
+						v17 := float64((*(*float64)(unsafe.Add(nil, v11+8)) - *(*float64)(unsafe.Add(nil, v12+8))) * v10)
+						v14, v11, v12, v13 = math.FMA(v16, v16, math.FMA(v17, v17, v14)), v11+16, v12+16, v13+-1
+						if v13 < 0 {
+							break
+						}
+						v15 = v15 + -1
+						if v15 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v14
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			*(*float64)(unsafe.Add(nil, v2+v6*8+8320)) = v9 + *(*float64)(unsafe.Add(nil, v2+v6*8+8320))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func euclideanComplex128Pass2Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*float64)(unsafe.Add(nil, v4+v7*8+24960)), v8, v9, v1
+				for {
+					v16 := float64((*(*float64)(unsafe.Add(nil, v13)) - *(*float64)(unsafe.Add(nil, v14))) * v12)
+					v17 := float64((*(*float64)(unsafe.Add(nil, v13+8)) - *(*float64)(unsafe.Add(nil, v14+8))) * v12)
+					v11, v13, v14, v15 = math.FMA(v16, v16, math.FMA(v17, v17, v11)), v13+v5, v14+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
 func sqeuclideanInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1301,6 +1676,72 @@ func sqeuclideanFloat64Pass1Outer(a *kernel.Args) {
 				}
 				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func sqeuclideanComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := float64(0), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := float64(0), 64
+					for {
+						v15, v16 := *(*float64)(unsafe.Add(nil, v10))-*(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v10+8))-*(*float64)(unsafe.Add(nil, v11+8))
+						v13, v10, v11, v12 = math.FMA(v15, v15, math.FMA(v16, v16, v13)), v10+16, v11+16, v12+-1
+						if v12 < 0 {
+							break
+						}
+						v14 = v14 + -1
+						if v14 == 0 {
+							break
+						}
+					}
+					v9 = v9 + v13
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v6*8))
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func sqeuclideanComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
+				for {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v12))-*(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v12+8))-*(*float64)(unsafe.Add(nil, v13+8))
+					v11, v12, v13, v14 = math.FMA(v15, v15, math.FMA(v16, v16, v11)), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
 				}
@@ -1540,6 +1981,140 @@ func chebyshevFloat64Pass1Outer(a *kernel.Args) {
 				}
 				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func chebyshevComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := math.Float32frombits(0xff800000), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float32)(unsafe.Add(nil, v10))-*(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v10+4))-*(*float32)(unsafe.Add(nil, v11+4))
+					v15 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v16, v17, v18 := math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v13), float64(v14)
+					v19 := scalar.Select((v15 || v16), math.Float64frombits(0x7ff0000000000000), math.FMA(v17, v17, float64(v18*v18)))
+					v20 := float32(math.Sqrt(v19))
+					v9, v10, v11, v12 = scalar.Select((v20 == v20), scalar.Max(v20, v9), v20), v10+8, v11+8, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v21 := *(*float32)(unsafe.Add(nil, v3+v6*4))
+			*(*float32)(unsafe.Add(nil, v3+v6*4)) = scalar.Select((v21 == v21), scalar.Max(v21, v9), v21)
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func chebyshevComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4)), v8, v9, v1
+				for {
+					v15, v16 := *(*float32)(unsafe.Add(nil, v12))-*(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v12+4))-*(*float32)(unsafe.Add(nil, v13+4))
+					v17 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v18, v19, v20 := math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v15), float64(v16)
+					v21 := scalar.Select((v17 || v18), math.Float64frombits(0x7ff0000000000000), math.FMA(v19, v19, float64(v20*v20)))
+					v22 := float32(math.Sqrt(v21))
+					v11, v12, v13, v14 = scalar.Select((v22 == v22), scalar.Max(v22, v11), v22), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*4)) = v11
+				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
+				if v10 < 0 {
+					break
+				}
+			}
+		}
+		v10 = v10 + 1
+	}
+}
+
+func chebyshevComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if v6 < v1 {
+		for {
+			v9, v10, v11, v12 := math.Float64frombits(0xfff0000000000000), v7, v8, v2-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float64)(unsafe.Add(nil, v10))-*(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v10+8))-*(*float64)(unsafe.Add(nil, v11+8))
+					v15, v16 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff)))
+					v17 := v15 + v16
+					v18, v19 := float64(3.273390607896142e+150) < v17, v17 < float64(3.054936363499605e-151)
+					v20 := (v15 == math.Float64frombits(0x7ff0000000000000)) || (v16 == math.Float64frombits(0x7ff0000000000000))
+					v21 := scalar.Select(v18, float64(2.409919865102884e-181), scalar.Select(v19, float64(4.149515568880993e+180), float64(1)))
+					v22, v23, v24 := float64(v13*v21), float64(v14*v21), scalar.Select(v18, float64(4.149515568880993e+180), scalar.Select(v19, float64(2.409919865102884e-181), float64(1)))
+					v25 := scalar.Select(v20, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v22, v22, float64(v23*v23)))*v24))
+					v9, v10, v11, v12 = scalar.Select((v25 == v25), scalar.Max(v25, v9), v25), v10+16, v11+16, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v26 := *(*float64)(unsafe.Add(nil, v3+v6*8))
+			*(*float64)(unsafe.Add(nil, v3+v6*8)) = scalar.Select((v26 == v26), scalar.Max(v26, v9), v26)
+			v7, v8, v6 = v7+v4, v8+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func chebyshevComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
+	v8, v9 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	if 0 < v1 {
+		v7 = v2
+		v10 := v3
+		v10 = v10 + -1
+		if 0 <= v10 {
+			for {
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8)), v8, v9, v1
+				for {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v12))-*(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v12+8))-*(*float64)(unsafe.Add(nil, v13+8))
+					v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v19 := v17 + v18
+					v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+					v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+					v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+					v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+					v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+					v11, v12, v13, v14 = scalar.Select((v27 == v27), scalar.Max(v27, v11), v27), v12+v5, v13+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8)) = v11
+				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
 				}
@@ -3078,31 +3653,35 @@ func vecdotComplex64Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
 			if 0 <= v13 {
 				for {
-					v14, v15 := v9, 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
-						v17 := complex(real(v16), math.Float64frombits((math.Float64bits(imag(v16)) ^ uint64(0x8000000000000000))))
-						v14, v11, v12, v13 = v14+(v17*complex128(*(*complex64)(unsafe.Add(nil, v12)))), v11+8, v12+8, v13+-1
+						v17, v18 := float64(*(*float32)(unsafe.Add(nil, v11))), math.Float64bits(float64(*(*float32)(unsafe.Add(nil, v11+4))))^uint64(0x8000000000000000)
+						v19, v20, v21 := math.Float64frombits(v18), float64(*(*float32)(unsafe.Add(nil, v12))), float64(*(*float32)(unsafe.Add(nil, v12+4)))
+						v22 := math.FMA(v17, v21, math.FMA(v19, v20, v15))
+						v14, v15, v11, v12, v13 = math.FMA(v17, v20, math.FMA(-(v19), v21, v14)), v22, v11+8, v12+8, v13+-1
 						if v13 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v10 = v10 + v14
+					v23 := v10 + v15
+					v9, v10 = v9+v14, v23
 					if v13 < 0 {
 						break
 					}
 				}
 			}
 			v13 = v13 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v24 := v6 << 1
+			v25, v26 := v10+*(*float64)(unsafe.Add(nil, v3+v24*8+8)), v6<<1
+			*(*float64)(unsafe.Add(nil, v3+v26*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v24*8))
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8)) = v25
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -3121,16 +3700,20 @@ func vecdotComplex64Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v8, v9, v1
 				for {
-					v15 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
-					v16 := complex(real(v15), math.Float64frombits((math.Float64bits(imag(v15)) ^ uint64(0x8000000000000000))))
-					v11, v12, v13, v14 = v11+(v16*complex128(*(*complex64)(unsafe.Add(nil, v13)))), v12+v5, v13+v6, v14+-1
-					if v14 <= 0 {
+					v17, v18 := float64(*(*float32)(unsafe.Add(nil, v14))), math.Float64bits(float64(*(*float32)(unsafe.Add(nil, v14+4))))^uint64(0x8000000000000000)
+					v19, v20, v21 := math.Float64frombits(v18), float64(*(*float32)(unsafe.Add(nil, v15))), float64(*(*float32)(unsafe.Add(nil, v15+4)))
+					v22 := math.FMA(v17, v21, math.FMA(v19, v20, v13))
+					v12, v13, v14, v15, v16 = math.FMA(v17, v20, math.FMA(-(v19), v21, v12)), v22, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8)) = v13
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -3147,31 +3730,35 @@ func vecdotComplex128Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13 := v9, v7, v8, v2-1
+			v9, v10, v11, v12, v13 := float64(0), float64(0), v7, v8, v2-1
 			if 0 <= v13 {
 				for {
-					v14, v15 := v9, 64
+					v14, v15, v16 := float64(0), float64(0), 64
 					for {
-						v16 := *(*complex128)(unsafe.Add(nil, v11))
-						v17 := complex(real(v16), math.Float64frombits((math.Float64bits(imag(v16)) ^ uint64(0x8000000000000000))))
-						v14, v11, v12, v13 = v14+(v17**(*complex128)(unsafe.Add(nil, v12))), v11+16, v12+16, v13+-1
+						v17, v18 := *(*float64)(unsafe.Add(nil, v11)), math.Float64bits(*(*float64)(unsafe.Add(nil, v11+8)))^uint64(0x8000000000000000)
+						v19, v20, v21 := math.Float64frombits(v18), *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+						v22 := math.FMA(v17, v21, math.FMA(v19, v20, v15))
+						v14, v15, v11, v12, v13 = math.FMA(v17, v20, math.FMA(-(v19), v21, v14)), v22, v11+16, v12+16, v13+-1
 						if v13 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v16 = v16 + -1
+						if v16 == 0 {
 							break
 						}
 					}
-					v10 = v10 + v14
+					v23 := v10 + v15
+					v9, v10 = v9+v14, v23
 					if v13 < 0 {
 						break
 					}
 				}
 			}
 			v13 = v13 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
+			v24 := v6 << 1
+			v25, v26 := v10+*(*float64)(unsafe.Add(nil, v3+v24*8+8)), v6<<1
+			*(*float64)(unsafe.Add(nil, v3+v26*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v24*8))
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8)) = v25
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -3190,16 +3777,20 @@ func vecdotComplex128Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v8, v9, v1
 				for {
-					v15 := *(*complex128)(unsafe.Add(nil, v12))
-					v16 := complex(real(v15), math.Float64frombits((math.Float64bits(imag(v15)) ^ uint64(0x8000000000000000))))
-					v11, v12, v13, v14 = v11+(v16**(*complex128)(unsafe.Add(nil, v13))), v12+v5, v13+v6, v14+-1
-					if v14 <= 0 {
+					v17, v18 := *(*float64)(unsafe.Add(nil, v14)), math.Float64bits(*(*float64)(unsafe.Add(nil, v14+8)))^uint64(0x8000000000000000)
+					v19, v20, v21 := math.Float64frombits(v18), *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15+8))
+					v22 := math.FMA(v17, v21, math.FMA(v19, v20, v13))
+					v12, v13, v14, v15, v16 = math.FMA(v17, v20, math.FMA(-(v19), v21, v12)), v22, v14+v5, v15+v6, v16+-1
+					if v16 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8)) = v13
 				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break

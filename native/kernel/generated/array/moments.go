@@ -643,7 +643,9 @@ func varComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = complex(float64(float64(0)), 0)
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8328)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -653,29 +655,33 @@ func varComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v11, v9, v10 = v11+complex128(*(*complex64)(unsafe.Add(nil, v9))), v9+8, v10+-1
+						v14 := v12 + float64(*(*float32)(unsafe.Add(nil, v9+4)))
+						v11, v12, v9, v10 = v11+float64(*(*float32)(unsafe.Add(nil, v9))), v14, v9+8, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v15 := v8 + v12
+					v7, v8 = v7+v11, v15
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			v16 := v5 << 1
+			v17, v18 := v8+*(*float64)(unsafe.Add(nil, v3+v16*8+8328)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v3+v16*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8328)) = v17
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -693,14 +699,18 @@ func varComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+8320)), *(*float64)(unsafe.Add(nil, v4+v9*8+8328)), v7, v1
 				for {
-					v9, v10, v11 = v9+complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14 := v11 + float64(*(*float32)(unsafe.Add(nil, v12+4)))
+					v10, v11, v12, v13 = v10+float64(*(*float32)(unsafe.Add(nil, v12))), v14, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v9
+				v15 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8320)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8328)) = v11
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -717,10 +727,14 @@ func varComplex64Pass2Start(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 := scalar.Max(v1, float64(1)), *(*complex128)(unsafe.Add(nil, v2+v3*16+8320)), complex(float64(float64(0)), 0)
-		*(*complex128)(unsafe.Add(nil, v2+v3*16+8320)) = complex((real(v6) / v5), (imag(v6) / v5))
+		v5, v6 := scalar.Max(v1, float64(1)), v3<<1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v2+v6*8+8328))/v5, v3<<1
+		*(*float64)(unsafe.Add(nil, v2+v8*8+8320)) = *(*float64)(unsafe.Add(nil, v2+v6*8+8320)) / v5
+		*(*float64)(unsafe.Add(nil, v2+v8*8+8328)) = v7
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
-		*(*complex128)(unsafe.Add(nil, v2+v3*16+16640)) = v7
+		v9 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v2+v9*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v9*8+16648)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v2+v3*8+24960)) = float64(0)
 		v4, v3 = v4+-1, v3+1
 	}
@@ -731,35 +745,36 @@ func varComplex64Pass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
-			if 0 <= v12 {
+			v7, v8, v9, v10 := float64(0), float64(0), float64(0), v5<<1
+			v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v2+v10*8+8320)), *(*float64)(unsafe.Add(nil, v2+v10*8+8328)), v6, v3-1
+			if 0 <= v14 {
 				for {
-					v13, v14, v15 := v7, float64(0), 64
+					v15, v16, v17, v18 := float64(0), float64(0), float64(0), 64
 					for {
-						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11))) - v10
-						v17, v18 := real(v16), imag(v16)
-						v19 := v14 + (float64(v17*v17) + float64(v18*v18))
-						v13, v14, v11, v12 = v13+v16, v19, v11+8, v12+-1
-						if v12 < 0 {
+						v19, v20 := float64(*(*float32)(unsafe.Add(nil, v13)))-v11, float64(*(*float32)(unsafe.Add(nil, v13+4)))-v12
+						v21, v22 := v16+v20, math.FMA(v19, v19, math.FMA(v20, v20, v17))
+						v15, v16, v17, v13, v14 = v15+v19, v21, v22, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v20 := v9 + v14
-					v8, v9 = v8+v13, v20
-					if v12 < 0 {
+					v23, v24 := v8+v16, v9+v17
+					v7, v8, v9 = v7+v15, v23, v24
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v21 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v21
+			v14 = v14 + 1
+			v25 := v5 << 1
+			v26, v27, v28 := v8+*(*float64)(unsafe.Add(nil, v2+v25*8+16648)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v28*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v25*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v28*8+16648)) = v26
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v27
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -777,18 +792,21 @@ func varComplex64Pass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+16640)), *(*float64)(unsafe.Add(nil, v4+v9*8+16648)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v6<<1
+				v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v4+v13*8+8320)), *(*float64)(unsafe.Add(nil, v4+v13*8+8328)), v7, v1
 				for {
-					v14 := complex128(*(*complex64)(unsafe.Add(nil, v12))) - v11
-					v15, v16 := real(v14), imag(v14)
-					v17 := v10 + (float64(v15*v15) + float64(v16*v16))
-					v9, v10, v12, v13 = v9+v14, v17, v12+v5, v13+-1
-					if v13 <= 0 {
+					v18, v19 := float64(*(*float32)(unsafe.Add(nil, v16)))-v14, float64(*(*float32)(unsafe.Add(nil, v16+4)))-v15
+					v20, v21 := v11+v19, math.FMA(v18, v18, math.FMA(v19, v19, v12))
+					v10, v11, v12, v16, v17 = v10+v18, v20, v21, v16+v5, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v22 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v22*8+16640)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v22*8+16648)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -805,15 +823,17 @@ func varComplex64Seal(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
-		v7 := scalar.Max(v6, float64(1))
-		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
-		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
-		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v13 := scalar.Max(float64(0), (v11 - float64((float64(v9*v9)+float64(v10*v10))*v6)))
-		v14 := scalar.Select(v12, v11, v13)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v8
-		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v14
+		v4 := v2 << 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v4*8+16640)), *(*float64)(unsafe.Add(nil, v1+v4*8+16648))
+		v7, v8 := ((v5-v5) == float64(0)) && ((v6-v6) == float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v9 := scalar.Max(v8, float64(1))
+		v10, v11, v12 := scalar.Select(v7, (v5/v9), float64(0)), scalar.Select(v7, (v6/v9), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v13 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v14 := scalar.Max(float64(0), (v12 - float64((float64(v10*v10)+float64(v11*v11))*v8)))
+		v15, v16 := scalar.Select(v13, v12, v14), v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v16*8+16640)) = v10
+		*(*float64)(unsafe.Add(nil, v1+v16*8+16648)) = v11
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v15
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -825,18 +845,26 @@ func varComplex64Merge(a *kernel.Args) {
 			break
 		}
 		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v3*8)), *(*float64)(unsafe.Add(nil, v2+v3*8))
-		v7, v8, v9 := v5+v6, v5 == float64(0), *(*complex128)(unsafe.Add(nil, v2+v3*16+8320))
-		v10, v11 := scalar.Select(v8, v9, *(*complex128)(unsafe.Add(nil, v1+v3*16+8320))), *(*complex128)(unsafe.Add(nil, v2+v3*16+16640))
-		v12, v13 := scalar.Select(v8, v11, *(*complex128)(unsafe.Add(nil, v1+v3*16+16640))), complex(float64(float64(0)), 0)
-		v14, v15 := scalar.Select((v8 || (v6 == float64(0))), v13, ((v9-v10)+(v11-v12))), v6/scalar.Max(v7, float64(1))
-		v16 := (v14 - v14) == v13
-		v17, v18, v19, v20 := scalar.Select(v16, v10, (v10+v9)), scalar.Select(v16, (v12+(v14*complex(float64(v15), 0))), v13), real(v14), imag(v14)
-		v21 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) + *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
-		v22 := v21 + float64((float64(v19*v19)+float64(v20*v20))*float64(v5*v15))
+		v7, v8, v9 := v5+v6, v5 == float64(0), v3<<1
+		v10, v11, v12 := *(*float64)(unsafe.Add(nil, v2+v9*8+8320)), *(*float64)(unsafe.Add(nil, v2+v9*8+8328)), v3<<1
+		v13, v14, v15 := scalar.Select(v8, v10, *(*float64)(unsafe.Add(nil, v1+v12*8+8320))), scalar.Select(v8, v11, *(*float64)(unsafe.Add(nil, v1+v12*8+8328))), v3<<1
+		v16, v17, v18 := *(*float64)(unsafe.Add(nil, v2+v15*8+16640)), *(*float64)(unsafe.Add(nil, v2+v15*8+16648)), v3<<1
+		v19, v20 := scalar.Select(v8, v16, *(*float64)(unsafe.Add(nil, v1+v18*8+16640))), scalar.Select(v8, v17, *(*float64)(unsafe.Add(nil, v1+v18*8+16648)))
+		v21 := v8 || (v6 == float64(0))
+		v22, v23, v24 := scalar.Select(v21, float64(0), ((v10-v13)+(v16-v19))), scalar.Select(v21, float64(0), ((v11-v14)+(v17-v20))), v6/scalar.Max(v7, float64(1))
+		v25 := ((v22 - v22) == float64(0)) && ((v23 - v23) == float64(0))
+		v26, v27, v28 := scalar.Select(v25, v13, (v13+v10)), scalar.Select(v25, v14, (v14+v11)), scalar.Select(v25, (v19+(float64(v22*v24)-float64(v23*float64(0)))), float64(0))
+		v29 := scalar.Select(v25, (v20 + (float64(v22*float64(0)) + float64(v23*v24))), float64(0))
+		v30 := *(*float64)(unsafe.Add(nil, v1+v3*8+24960)) + *(*float64)(unsafe.Add(nil, v2+v3*8+24960))
+		v31 := v30 + float64((float64(v22*v22)+float64(v23*v23))*float64(v5*v24))
 		*(*float64)(unsafe.Add(nil, v1+v3*8)) = v7
-		*(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) = v17
-		*(*complex128)(unsafe.Add(nil, v1+v3*16+16640)) = v18
-		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v22
+		v32 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v32*8+8320)) = v26
+		*(*float64)(unsafe.Add(nil, v1+v32*8+8328)) = v27
+		v33 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v33*8+16640)) = v28
+		*(*float64)(unsafe.Add(nil, v1+v33*8+16648)) = v29
+		*(*float64)(unsafe.Add(nil, v1+v3*8+24960)) = v31
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -846,29 +874,33 @@ func varComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v11, v9, v10 = v11+*(*complex128)(unsafe.Add(nil, v9)), v9+16, v10+-1
+						v14 := v12 + *(*float64)(unsafe.Add(nil, v9+8))
+						v11, v12, v9, v10 = v11+*(*float64)(unsafe.Add(nil, v9)), v14, v9+16, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v15 := v8 + v12
+					v7, v8 = v7+v11, v15
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
+			v16 := v5 << 1
+			v17, v18 := v8+*(*float64)(unsafe.Add(nil, v3+v16*8+8328)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8320)) = v7 + *(*float64)(unsafe.Add(nil, v3+v16*8+8320))
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8328)) = v17
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -886,14 +918,18 @@ func varComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+8320)), *(*float64)(unsafe.Add(nil, v4+v9*8+8328)), v7, v1
 				for {
-					v9, v10, v11 = v9+*(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14 := v11 + *(*float64)(unsafe.Add(nil, v12+8))
+					v10, v11, v12, v13 = v10+*(*float64)(unsafe.Add(nil, v12)), v14, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v9
+				v15 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8320)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8328)) = v11
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -909,35 +945,36 @@ func varComplex128Pass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
-			if 0 <= v12 {
+			v7, v8, v9, v10 := float64(0), float64(0), float64(0), v5<<1
+			v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v2+v10*8+8320)), *(*float64)(unsafe.Add(nil, v2+v10*8+8328)), v6, v3-1
+			if 0 <= v14 {
 				for {
-					v13, v14, v15 := v7, float64(0), 64
+					v15, v16, v17, v18 := float64(0), float64(0), float64(0), 64
 					for {
-						v16 := *(*complex128)(unsafe.Add(nil, v11)) - v10
-						v17, v18 := real(v16), imag(v16)
-						v19 := v14 + (float64(v17*v17) + float64(v18*v18))
-						v13, v14, v11, v12 = v13+v16, v19, v11+16, v12+-1
-						if v12 < 0 {
+						v19, v20 := *(*float64)(unsafe.Add(nil, v13))-v11, *(*float64)(unsafe.Add(nil, v13+8))-v12
+						v21, v22 := v16+v20, math.FMA(v19, v19, math.FMA(v20, v20, v17))
+						v15, v16, v17, v13, v14 = v15+v19, v21, v22, v13+16, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v20 := v9 + v14
-					v8, v9 = v8+v13, v20
-					if v12 < 0 {
+					v23, v24 := v8+v16, v9+v17
+					v7, v8, v9 = v7+v15, v23, v24
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v21 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v21
+			v14 = v14 + 1
+			v25 := v5 << 1
+			v26, v27, v28 := v8+*(*float64)(unsafe.Add(nil, v2+v25*8+16648)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v28*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v25*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v28*8+16648)) = v26
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v27
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -955,18 +992,21 @@ func varComplex128Pass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+16640)), *(*float64)(unsafe.Add(nil, v4+v9*8+16648)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v6<<1
+				v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v4+v13*8+8320)), *(*float64)(unsafe.Add(nil, v4+v13*8+8328)), v7, v1
 				for {
-					v14 := *(*complex128)(unsafe.Add(nil, v12)) - v11
-					v15, v16 := real(v14), imag(v14)
-					v17 := v10 + (float64(v15*v15) + float64(v16*v16))
-					v9, v10, v12, v13 = v9+v14, v17, v12+v5, v13+-1
-					if v13 <= 0 {
+					v18, v19 := *(*float64)(unsafe.Add(nil, v16))-v14, *(*float64)(unsafe.Add(nil, v16+8))-v15
+					v20, v21 := v11+v19, math.FMA(v18, v18, math.FMA(v19, v19, v12))
+					v10, v11, v12, v16, v17 = v10+v18, v20, v21, v16+v5, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v22 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v22*8+16640)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v22*8+16648)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -983,21 +1023,23 @@ func varComplex128Seal(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
-		v7 := scalar.Max(v6, float64(1))
-		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
-		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
-		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v13 := scalar.Max(float64(0), (v11 - float64((float64(v9*v9)+float64(v10*v10))*v6)))
-		v14, v15 := scalar.Select(v12, v11, v13), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
-		v16, v17 := real(v15), imag(v15)
-		v18 := v11 + (float64(v16*v16) + float64(v17*v17))
-		v19 := (float64(4.909093465297727e-91) < v18) && (v18 < float64(2.037035976334486e+90))
-		v20 := scalar.Select(!v19, uint8(0x1), uint8(0x0))
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v8
-		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v14
+		v4 := v2 << 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v4*8+16640)), *(*float64)(unsafe.Add(nil, v1+v4*8+16648))
+		v7, v8 := ((v5-v5) == float64(0)) && ((v6-v6) == float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v9 := scalar.Max(v8, float64(1))
+		v10, v11, v12 := scalar.Select(v7, (v5/v9), float64(0)), scalar.Select(v7, (v6/v9), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+24960))
+		v13 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v14 := scalar.Max(float64(0), (v12 - float64((float64(v10*v10)+float64(v11*v11))*v8)))
+		v15, v16 := scalar.Select(v13, v12, v14), v2<<1
+		v17, v18 := *(*float64)(unsafe.Add(nil, v1+v16*8+8320)), *(*float64)(unsafe.Add(nil, v1+v16*8+8328))
+		v19 := math.FMA(v17, v17, math.FMA(v18, v18, v12))
+		v20 := (float64(4.909093465297727e-91) < v19) && (v19 < float64(2.037035976334486e+90))
+		v21, v22 := scalar.Select(!v20, uint8(0x1), uint8(0x0)), v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v22*8+16640)) = v10
+		*(*float64)(unsafe.Add(nil, v1+v22*8+16648)) = v11
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v15
 		*(*float64)(unsafe.Add(nil, v1+v2*8+33280)) = float64(1)
-		*(*uint8)(unsafe.Add(nil, v1+v2+58240)) = v20
+		*(*uint8)(unsafe.Add(nil, v1+v2+58240)) = v21
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1010,8 +1052,9 @@ func varComplex128RetryPass1Inner(a *kernel.Args) {
 			v7, v8, v9 := float64(0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex128)(unsafe.Add(nil, v8))
-					v7, v8, v9 = scalar.Max(math.Hypot(real(v10), imag(v10)), v7), v8+16, v9+-1
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8+8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(scalar.Max(math.Float64frombits(v10), math.Float64frombits(v11)), v7), v8+16, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -1038,8 +1081,9 @@ func varComplex128RetryPass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = scalar.Max(math.Hypot(real(v12), imag(v12)), v9), v10+v5, v11+-1
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10+8))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(scalar.Max(math.Float64frombits(v12), math.Float64frombits(v13)), v9), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -1061,7 +1105,9 @@ func varComplex128RetryRetryPass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+41600)) = complex(float64(float64(0)), 0)
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+41600)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+41608)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1071,30 +1117,34 @@ func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11 := v7, *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
 			if 0 <= v11 {
 				for {
-					v12, v13 := v7, 64
+					v12, v13, v14 := float64(0), float64(0), 64
 					for {
-						v14, v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))), *(*complex128)(unsafe.Add(nil, v10))
-						v12, v10, v11 = v12+complex(float64(real(v15)*v14), float64(imag(v15)*v14)), v10+16, v11+-1
+						v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9)))
+						v16 := v13 + float64(*(*float64)(unsafe.Add(nil, v10+8))*v15)
+						v12, v13, v10, v11 = v12+float64(*(*float64)(unsafe.Add(nil, v10))*v15), v16, v10+16, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v12
+					v17 := v8 + v13
+					v7, v8 = v7+v12, v17
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+41600)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+41600))
+			v18 := v5 << 1
+			v19, v20 := v8+*(*float64)(unsafe.Add(nil, v2+v18*8+41608)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v20*8+41600)) = v7 + *(*float64)(unsafe.Add(nil, v2+v18*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v20*8+41608)) = v19
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1112,15 +1162,19 @@ func varComplex128RetryRetryPass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8+41600)), *(*float64)(unsafe.Add(nil, v4+v9*8+41608)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v13, v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v11))
-					v9, v11, v12 = v9+complex(float64(real(v14)*v13), float64(imag(v14)*v13)), v11+v5, v12+-1
-					if v12 <= 0 {
+					v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12)))
+					v16 := v11 + float64(*(*float64)(unsafe.Add(nil, v13+8))*v15)
+					v10, v11, v13, v14 = v10+float64(*(*float64)(unsafe.Add(nil, v13))*v15), v16, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+41600)) = v9
+				v17 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v17*8+41600)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v17*8+41608)) = v11
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1137,10 +1191,14 @@ func varComplex128RetryRetryPass2Start(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5, v6, v7 := scalar.Max(v1, float64(1)), *(*complex128)(unsafe.Add(nil, v2+v3*16+41600)), complex(float64(float64(0)), 0)
-		*(*complex128)(unsafe.Add(nil, v2+v3*16+41600)) = complex((real(v6) / v5), (imag(v6) / v5))
+		v5, v6 := scalar.Max(v1, float64(1)), v3<<1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v2+v6*8+41608))/v5, v3<<1
+		*(*float64)(unsafe.Add(nil, v2+v8*8+41600)) = *(*float64)(unsafe.Add(nil, v2+v6*8+41600)) / v5
+		*(*float64)(unsafe.Add(nil, v2+v8*8+41608)) = v7
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = v1
-		*(*complex128)(unsafe.Add(nil, v2+v3*16+49920)) = v7
+		v9 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v2+v9*8+49920)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v2+v9*8+49928)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v2+v3*8+58240)) = float64(0)
 		v4, v3 = v4+-1, v3+1
 	}
@@ -1151,36 +1209,37 @@ func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12, v13 := v7, float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*complex128)(unsafe.Add(nil, v2+v5*16+41600)), v6, v3-1
-			if 0 <= v13 {
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v5<<1
+			v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v2+v11*8+41600)), *(*float64)(unsafe.Add(nil, v2+v11*8+41608)), v6, v3-1
+			if 0 <= v15 {
 				for {
-					v14, v15, v16 := v7, float64(0), 64
+					v16, v17, v18, v19 := float64(0), float64(0), float64(0), 64
 					for {
-						v17, v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v12))
-						v19 := complex(float64(real(v18)*v17), float64(imag(v18)*v17)) - v11
-						v20, v21 := real(v19), imag(v19)
-						v22 := v15 + (float64(v20*v20) + float64(v21*v21))
-						v14, v15, v12, v13 = v14+v19, v22, v12+16, v13+-1
-						if v13 < 0 {
+						v20 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10)))
+						v21, v22 := float64(*(*float64)(unsafe.Add(nil, v14))*v20)-v12, float64(*(*float64)(unsafe.Add(nil, v14+8))*v20)-v13
+						v23, v24 := v17+v22, math.FMA(v21, v21, math.FMA(v22, v22, v18))
+						v16, v17, v18, v14, v15 = v16+v21, v23, v24, v14+16, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v19 = v19 + -1
+						if v19 == 0 {
 							break
 						}
 					}
-					v23 := v9 + v15
-					v8, v9 = v8+v14, v23
-					if v13 < 0 {
+					v25, v26 := v8+v17, v9+v18
+					v7, v8, v9 = v7+v16, v25, v26
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v24 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+49920)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+49920))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v24
+			v15 = v15 + 1
+			v27 := v5 << 1
+			v28, v29, v30 := v8+*(*float64)(unsafe.Add(nil, v2+v27*8+49928)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+58240)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v30*8+49920)) = v7 + *(*float64)(unsafe.Add(nil, v2+v27*8+49920))
+			*(*float64)(unsafe.Add(nil, v2+v30*8+49928)) = v28
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v29
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1198,20 +1257,23 @@ func varComplex128RetryRetryPass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
-				v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v9*8+49920)), *(*float64)(unsafe.Add(nil, v4+v9*8+49928)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240))
+				v13, v14 := *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v6<<1
+				v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v4+v14*8+41600)), *(*float64)(unsafe.Add(nil, v4+v14*8+41608)), v7, v1
 				for {
-					v15, v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))), *(*complex128)(unsafe.Add(nil, v13))
-					v17 := complex(float64(real(v16)*v15), float64(imag(v16)*v15)) - v12
-					v18, v19 := real(v17), imag(v17)
-					v20 := v10 + (float64(v18*v18) + float64(v19*v19))
-					v9, v10, v13, v14 = v9+v17, v20, v13+v5, v14+-1
-					if v14 <= 0 {
+					v19 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v13)))
+					v20, v21 := float64(*(*float64)(unsafe.Add(nil, v17))*v19)-v15, float64(*(*float64)(unsafe.Add(nil, v17+8))*v19)-v16
+					v22, v23 := v11+v21, math.FMA(v20, v20, math.FMA(v21, v21, v12))
+					v10, v11, v12, v17, v18 = v10+v20, v22, v23, v17+v5, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+49920)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v24 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v24*8+49920)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v24*8+49928)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1228,18 +1290,24 @@ func varComplex128RetryRetrySeal(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4, v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16+49920)), complex(float64(float64(0)), 0), *(*float64)(unsafe.Add(nil, v1+v2*8))
-		v7 := scalar.Max(v6, float64(1))
-		v8 := scalar.Select(((v4 - v4) == v5), complex((real(v4)/v7), (imag(v4)/v7)), v5)
-		v9, v10, v11 := real(v8), imag(v8), *(*float64)(unsafe.Add(nil, v1+v2*8+58240))
-		v12 := math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v13, v14 := scalar.Max(float64(0), (v11-float64((float64(v9*v9)+float64(v10*v10))*v6))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)) == float64(1)
-		v15 := scalar.Select(v14, *(*complex128)(unsafe.Add(nil, v1+v2*16+8320)), *(*complex128)(unsafe.Add(nil, v1+v2*16+41600)))
-		v16 := scalar.Select(v14, *(*complex128)(unsafe.Add(nil, v1+v2*16+16640)), v8)
-		v17 := scalar.Select(v14, *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), scalar.Select(v12, v11, v13))
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v15
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v16
-		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v17
+		v4 := v2 << 1
+		v5, v6 := *(*float64)(unsafe.Add(nil, v1+v4*8+49920)), *(*float64)(unsafe.Add(nil, v1+v4*8+49928))
+		v7, v8 := ((v5-v5) == float64(0)) && ((v6-v6) == float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8))
+		v9 := scalar.Max(v8, float64(1))
+		v10, v11, v12 := scalar.Select(v7, (v5/v9), float64(0)), scalar.Select(v7, (v6/v9), float64(0)), *(*float64)(unsafe.Add(nil, v1+v2*8+58240))
+		v13 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v14, v15, v16 := scalar.Max(float64(0), (v12-float64((float64(v10*v10)+float64(v11*v11))*v8))), *(*float64)(unsafe.Add(nil, v1+v2*8+33280)) == float64(1), v2<<1
+		v17 := v2 << 1
+		v18 := scalar.Select(v15, *(*float64)(unsafe.Add(nil, v1+v16*8+8320)), *(*float64)(unsafe.Add(nil, v1+v17*8+41600)))
+		v19, v20 := scalar.Select(v15, *(*float64)(unsafe.Add(nil, v1+v16*8+8328)), *(*float64)(unsafe.Add(nil, v1+v17*8+41608))), v2<<1
+		v21, v22 := scalar.Select(v15, *(*float64)(unsafe.Add(nil, v1+v20*8+16640)), v10), scalar.Select(v15, *(*float64)(unsafe.Add(nil, v1+v20*8+16648)), v11)
+		v23, v24 := scalar.Select(v15, *(*float64)(unsafe.Add(nil, v1+v2*8+24960)), scalar.Select(v13, v12, v14)), v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v24*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v24*8+8328)) = v19
+		v25 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v25*8+16640)) = v21
+		*(*float64)(unsafe.Add(nil, v1+v25*8+16648)) = v22
+		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = v23
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1767,9 +1835,10 @@ func nanvarComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4 := complex(float64(float64(0)), 0)
 		*(*float64)(unsafe.Add(nil, v1+v2*8)) = float64(0)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8328)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1779,35 +1848,37 @@ func nanvarComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7, v8 := complex(float64(float64(0)), 0), float64(0)
-			v9, v10, v11 := v7, v6, v2-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), v6, v2-1
 			if 0 <= v11 {
 				for {
-					v12, v13, v14 := float64(0), v7, 64
+					v12, v13, v14, v15 := float64(0), float64(0), float64(0), 64
 					for {
-						v15 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-						v16 := v15 == v15
-						v17 := v13 + scalar.Select(v16, v15, v7)
-						v12, v13, v10, v11 = v12+scalar.Select(v16, float64(1), float64(0)), v17, v10+8, v11+-1
+						v16, v17 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+						v18 := (v16 == v16) && (v17 == v17)
+						v19, v20 := v13+scalar.Select(v18, v16, float64(0)), v14+scalar.Select(v18, v17, float64(0))
+						v12, v13, v14, v10, v11 = v12+scalar.Select(v18, float64(1), float64(0)), v19, v20, v10+8, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v18 := v9 + v13
-					v8, v9 = v8+v12, v18
+					v21, v22 := v8+v13, v9+v14
+					v7, v8, v9 = v7+v12, v21, v22
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			v19 := v9 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
-			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v8 + *(*float64)(unsafe.Add(nil, v3+v5*8))
-			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v19
+			v23 := v5 << 1
+			v24, v25 := v8+*(*float64)(unsafe.Add(nil, v3+v23*8+8320)), v9+*(*float64)(unsafe.Add(nil, v3+v23*8+8328))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v26 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8320)) = v24
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8328)) = v25
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1825,18 +1896,21 @@ func nanvarComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9, v10 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v6<<1
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
-					v14 := v13 == v13
-					v15 := v10 + scalar.Select(v14, v13, complex(float64(float64(0)), 0))
-					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
-					if v12 <= 0 {
+					v15, v16 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := v11+scalar.Select(v17, v15, float64(0)), v12+scalar.Select(v17, v16, float64(0))
+					v9, v11, v12, v13, v14 = v9+scalar.Select(v17, float64(1), float64(0)), v18, v19, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
 				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v10
+				v20 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8328)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1854,10 +1928,14 @@ func nanvarComplex64Pass2Start(a *kernel.Args) {
 			break
 		}
 		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
-		v5, v6, v7 := scalar.Max(v4, float64(1)), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320)), complex(float64(float64(0)), 0)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = complex((real(v6) / v5), (imag(v6) / v5))
+		v5, v6 := scalar.Max(v4, float64(1)), v2<<1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v6*8+8328))/v5, v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v8*8+8320)) = *(*float64)(unsafe.Add(nil, v1+v6*8+8320)) / v5
+		*(*float64)(unsafe.Add(nil, v1+v8*8+8328)) = v7
 		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+16640)) = v7
+		v9 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v9*8+16640)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v9*8+16648)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v1+v2*8+24960)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
@@ -1868,36 +1946,38 @@ func nanvarComplex64Pass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
-			if 0 <= v12 {
+			v7, v8, v9, v10 := float64(0), float64(0), float64(0), v5<<1
+			v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v2+v10*8+8320)), *(*float64)(unsafe.Add(nil, v2+v10*8+8328)), v6, v3-1
+			if 0 <= v14 {
 				for {
-					v13, v14, v15 := v7, float64(0), 64
+					v15, v16, v17, v18 := float64(0), float64(0), float64(0), 64
 					for {
-						v16 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
-						v17 := scalar.Select((v16 == v16), (v16 - v10), v7)
-						v18, v19 := real(v17), imag(v17)
-						v20 := v14 + (float64(v18*v18) + float64(v19*v19))
-						v13, v14, v11, v12 = v13+v17, v20, v11+8, v12+-1
-						if v12 < 0 {
+						v19, v20 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4)))
+						v21 := (v19 == v19) && (v20 == v20)
+						v22, v23 := scalar.Select(v21, (v19-v11), float64(0)), scalar.Select(v21, (v20-v12), float64(0))
+						v24, v25 := v16+v23, math.FMA(v22, v22, math.FMA(v23, v23, v17))
+						v15, v16, v17, v13, v14 = v15+v22, v24, v25, v13+8, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v21 := v9 + v14
-					v8, v9 = v8+v13, v21
-					if v12 < 0 {
+					v26, v27 := v8+v16, v9+v17
+					v7, v8, v9 = v7+v15, v26, v27
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v22 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v22
+			v14 = v14 + 1
+			v28 := v5 << 1
+			v29, v30, v31 := v8+*(*float64)(unsafe.Add(nil, v2+v28*8+16648)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v31*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v28*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v31*8+16648)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v30
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1915,19 +1995,23 @@ func nanvarComplex64Pass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+16640)), *(*float64)(unsafe.Add(nil, v4+v9*8+16648)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v6<<1
+				v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v4+v13*8+8320)), *(*float64)(unsafe.Add(nil, v4+v13*8+8328)), v7, v1
 				for {
-					v14 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
-					v15 := scalar.Select((v14 == v14), (v14 - v11), complex(float64(float64(0)), 0))
-					v16, v17 := real(v15), imag(v15)
-					v18 := v10 + (float64(v16*v16) + float64(v17*v17))
-					v9, v10, v12, v13 = v9+v15, v18, v12+v5, v13+-1
-					if v13 <= 0 {
+					v18, v19 := float64(*(*float32)(unsafe.Add(nil, v16))), float64(*(*float32)(unsafe.Add(nil, v16+4)))
+					v20 := (v18 == v18) && (v19 == v19)
+					v21, v22 := scalar.Select(v20, (v18-v14), float64(0)), scalar.Select(v20, (v19-v15), float64(0))
+					v23, v24 := v11+v22, math.FMA(v21, v21, math.FMA(v22, v22, v12))
+					v10, v11, v12, v16, v17 = v10+v21, v23, v24, v16+v5, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v25 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v25*8+16640)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v25*8+16648)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1943,35 +2027,37 @@ func nanvarComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7, v8 := complex(float64(float64(0)), 0), float64(0)
-			v9, v10, v11 := v7, v6, v2-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), v6, v2-1
 			if 0 <= v11 {
 				for {
-					v12, v13, v14 := float64(0), v7, 64
+					v12, v13, v14, v15 := float64(0), float64(0), float64(0), 64
 					for {
-						v15 := *(*complex128)(unsafe.Add(nil, v10))
-						v16 := v15 == v15
-						v17 := v13 + scalar.Select(v16, v15, v7)
-						v12, v13, v10, v11 = v12+scalar.Select(v16, float64(1), float64(0)), v17, v10+16, v11+-1
+						v16, v17 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+						v18 := (v16 == v16) && (v17 == v17)
+						v19, v20 := v13+scalar.Select(v18, v16, float64(0)), v14+scalar.Select(v18, v17, float64(0))
+						v12, v13, v14, v10, v11 = v12+scalar.Select(v18, float64(1), float64(0)), v19, v20, v10+16, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v18 := v9 + v13
-					v8, v9 = v8+v12, v18
+					v21, v22 := v8+v13, v9+v14
+					v7, v8, v9 = v7+v12, v21, v22
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			v19 := v9 + *(*complex128)(unsafe.Add(nil, v3+v5*16+8320))
-			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v8 + *(*float64)(unsafe.Add(nil, v3+v5*8))
-			*(*complex128)(unsafe.Add(nil, v3+v5*16+8320)) = v19
+			v23 := v5 << 1
+			v24, v25 := v8+*(*float64)(unsafe.Add(nil, v3+v23*8+8320)), v9+*(*float64)(unsafe.Add(nil, v3+v23*8+8328))
+			*(*float64)(unsafe.Add(nil, v3+v5*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v5*8))
+			v26 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8320)) = v24
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8328)) = v25
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1989,18 +2075,21 @@ func nanvarComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9, v10 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v6<<1
+				v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), v7, v1
 				for {
-					v13 := *(*complex128)(unsafe.Add(nil, v11))
-					v14 := v13 == v13
-					v15 := v10 + scalar.Select(v14, v13, complex(float64(float64(0)), 0))
-					v9, v10, v11, v12 = v9+scalar.Select(v14, float64(1), float64(0)), v15, v11+v5, v12+-1
-					if v12 <= 0 {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := v11+scalar.Select(v17, v15, float64(0)), v12+scalar.Select(v17, v16, float64(0))
+					v9, v11, v12, v13, v14 = v9+scalar.Select(v17, float64(1), float64(0)), v18, v19, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
 				*(*float64)(unsafe.Add(nil, v4+v6*8)) = v9
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+8320)) = v10
+				v20 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8328)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2016,36 +2105,38 @@ func nanvarComplex128Pass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12 := v7, float64(0), *(*complex128)(unsafe.Add(nil, v2+v5*16+8320)), v6, v3-1
-			if 0 <= v12 {
+			v7, v8, v9, v10 := float64(0), float64(0), float64(0), v5<<1
+			v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v2+v10*8+8320)), *(*float64)(unsafe.Add(nil, v2+v10*8+8328)), v6, v3-1
+			if 0 <= v14 {
 				for {
-					v13, v14, v15 := v7, float64(0), 64
+					v15, v16, v17, v18 := float64(0), float64(0), float64(0), 64
 					for {
-						v16 := *(*complex128)(unsafe.Add(nil, v11))
-						v17 := scalar.Select((v16 == v16), (v16 - v10), v7)
-						v18, v19 := real(v17), imag(v17)
-						v20 := v14 + (float64(v18*v18) + float64(v19*v19))
-						v13, v14, v11, v12 = v13+v17, v20, v11+16, v12+-1
-						if v12 < 0 {
+						v19, v20 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8))
+						v21 := (v19 == v19) && (v20 == v20)
+						v22, v23 := scalar.Select(v21, (v19-v11), float64(0)), scalar.Select(v21, (v20-v12), float64(0))
+						v24, v25 := v16+v23, math.FMA(v22, v22, math.FMA(v23, v23, v17))
+						v15, v16, v17, v13, v14 = v15+v22, v24, v25, v13+16, v14+-1
+						if v14 < 0 {
 							break
 						}
-						v15 = v15 + -1
-						if v15 == 0 {
+						v18 = v18 + -1
+						if v18 == 0 {
 							break
 						}
 					}
-					v21 := v9 + v14
-					v8, v9 = v8+v13, v21
-					if v12 < 0 {
+					v26, v27 := v8+v16, v9+v17
+					v7, v8, v9 = v7+v15, v26, v27
+					if v14 < 0 {
 						break
 					}
 				}
 			}
-			v12 = v12 + 1
-			v22 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+24960))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+16640)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+16640))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v22
+			v14 = v14 + 1
+			v28 := v5 << 1
+			v29, v30, v31 := v8+*(*float64)(unsafe.Add(nil, v2+v28*8+16648)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+24960)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v31*8+16640)) = v7 + *(*float64)(unsafe.Add(nil, v2+v28*8+16640))
+			*(*float64)(unsafe.Add(nil, v2+v31*8+16648)) = v29
+			*(*float64)(unsafe.Add(nil, v2+v5*8+24960)) = v30
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -2063,19 +2154,23 @@ func nanvarComplex128Pass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v4+v6*16+16640)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), *(*complex128)(unsafe.Add(nil, v4+v6*16+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8+16640)), *(*float64)(unsafe.Add(nil, v4+v9*8+16648)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v6<<1
+				v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v4+v13*8+8320)), *(*float64)(unsafe.Add(nil, v4+v13*8+8328)), v7, v1
 				for {
-					v14 := *(*complex128)(unsafe.Add(nil, v12))
-					v15 := scalar.Select((v14 == v14), (v14 - v11), complex(float64(float64(0)), 0))
-					v16, v17 := real(v15), imag(v15)
-					v18 := v10 + (float64(v16*v16) + float64(v17*v17))
-					v9, v10, v12, v13 = v9+v15, v18, v12+v5, v13+-1
-					if v13 <= 0 {
+					v18, v19 := *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v16+8))
+					v20 := (v18 == v18) && (v19 == v19)
+					v21, v22 := scalar.Select(v20, (v18-v14), float64(0)), scalar.Select(v20, (v19-v15), float64(0))
+					v23, v24 := v11+v22, math.FMA(v21, v21, math.FMA(v22, v22, v12))
+					v10, v11, v12, v16, v17 = v10+v21, v23, v24, v16+v5, v17+-1
+					if v17 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+16640)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v10
+				v25 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v25*8+16640)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v25*8+16648)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+24960)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2091,31 +2186,36 @@ func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11 := v7, *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v6, v3-1
 			if 0 <= v11 {
 				for {
-					v12, v13 := v7, 64
+					v12, v13, v14 := float64(0), float64(0), 64
 					for {
-						v14, v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9))), *(*complex128)(unsafe.Add(nil, v10))
-						v16 := complex(float64(real(v15)*v14), float64(imag(v15)*v14))
-						v12, v10, v11 = v12+scalar.Select((v16 == v16), v16, v7), v10+16, v11+-1
+						v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v9)))
+						v16, v17 := float64(*(*float64)(unsafe.Add(nil, v10))*v15), float64(*(*float64)(unsafe.Add(nil, v10+8))*v15)
+						v18 := (v16 == v16) && (v17 == v17)
+						v19 := v13 + scalar.Select(v18, v17, float64(0))
+						v12, v13, v10, v11 = v12+scalar.Select(v18, v16, float64(0)), v19, v10+16, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v13 = v13 + -1
-						if v13 == 0 {
+						v14 = v14 + -1
+						if v14 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v12
+					v20 := v8 + v13
+					v7, v8 = v7+v12, v20
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+41600)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+41600))
+			v21 := v5 << 1
+			v22, v23 := v8+*(*float64)(unsafe.Add(nil, v2+v21*8+41608)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v23*8+41600)) = v7 + *(*float64)(unsafe.Add(nil, v2+v21*8+41600))
+			*(*float64)(unsafe.Add(nil, v2+v23*8+41608)) = v22
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -2133,16 +2233,21 @@ func nanvarComplex128RetryRetryPass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8+41600)), *(*float64)(unsafe.Add(nil, v4+v9*8+41608)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v7, v1
 				for {
-					v13, v14 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v11))
-					v15 := complex(float64(real(v14)*v13), float64(imag(v14)*v13))
-					v9, v11, v12 = v9+scalar.Select((v15 == v15), v15, complex(float64(float64(0)), 0)), v11+v5, v12+-1
-					if v12 <= 0 {
+					v15 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v12)))
+					v16, v17 := float64(*(*float64)(unsafe.Add(nil, v13))*v15), float64(*(*float64)(unsafe.Add(nil, v13+8))*v15)
+					v18 := (v16 == v16) && (v17 == v17)
+					v19 := v11 + scalar.Select(v18, v17, float64(0))
+					v10, v11, v13, v14 = v10+scalar.Select(v18, v16, float64(0)), v19, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+41600)) = v9
+				v20 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v20*8+41600)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v20*8+41608)) = v11
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2160,10 +2265,14 @@ func nanvarComplex128RetryRetryPass2Start(a *kernel.Args) {
 			break
 		}
 		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8))
-		v5, v6, v7 := scalar.Max(v4, float64(1)), *(*complex128)(unsafe.Add(nil, v1+v2*16+41600)), complex(float64(float64(0)), 0)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+41600)) = complex((real(v6) / v5), (imag(v6) / v5))
+		v5, v6 := scalar.Max(v4, float64(1)), v2<<1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v6*8+41608))/v5, v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v8*8+41600)) = *(*float64)(unsafe.Add(nil, v1+v6*8+41600)) / v5
+		*(*float64)(unsafe.Add(nil, v1+v8*8+41608)) = v7
 		*(*float64)(unsafe.Add(nil, v1+v2*8)) = v4
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+49920)) = v7
+		v9 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v9*8+49920)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v9*8+49928)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v1+v2*8+58240)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
@@ -2174,37 +2283,39 @@ func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11, v12, v13 := v7, float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), *(*complex128)(unsafe.Add(nil, v2+v5*16+41600)), v6, v3-1
-			if 0 <= v13 {
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), *(*float64)(unsafe.Add(nil, v2+v5*8+33280)), v5<<1
+			v12, v13, v14, v15 := *(*float64)(unsafe.Add(nil, v2+v11*8+41600)), *(*float64)(unsafe.Add(nil, v2+v11*8+41608)), v6, v3-1
+			if 0 <= v15 {
 				for {
-					v14, v15, v16 := v7, float64(0), 64
+					v16, v17, v18, v19 := float64(0), float64(0), float64(0), 64
 					for {
-						v17, v18 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10))), *(*complex128)(unsafe.Add(nil, v12))
-						v19 := complex(float64(real(v18)*v17), float64(imag(v18)*v17))
-						v20 := scalar.Select((v19 == v19), (v19 - v11), v7)
-						v21, v22 := real(v20), imag(v20)
-						v23 := v15 + (float64(v21*v21) + float64(v22*v22))
-						v14, v15, v12, v13 = v14+v20, v23, v12+16, v13+-1
-						if v13 < 0 {
+						v20 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v10)))
+						v21, v22 := float64(*(*float64)(unsafe.Add(nil, v14))*v20), float64(*(*float64)(unsafe.Add(nil, v14+8))*v20)
+						v23 := (v21 == v21) && (v22 == v22)
+						v24, v25 := scalar.Select(v23, (v21-v12), float64(0)), scalar.Select(v23, (v22-v13), float64(0))
+						v26, v27 := v17+v25, math.FMA(v24, v24, math.FMA(v25, v25, v18))
+						v16, v17, v18, v14, v15 = v16+v24, v26, v27, v14+16, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v16 = v16 + -1
-						if v16 == 0 {
+						v19 = v19 + -1
+						if v19 == 0 {
 							break
 						}
 					}
-					v24 := v9 + v15
-					v8, v9 = v8+v14, v24
-					if v13 < 0 {
+					v28, v29 := v8+v17, v9+v18
+					v7, v8, v9 = v7+v16, v28, v29
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v13 = v13 + 1
-			v25 := v9 + *(*float64)(unsafe.Add(nil, v2+v5*8+58240))
-			*(*complex128)(unsafe.Add(nil, v2+v5*16+49920)) = v8 + *(*complex128)(unsafe.Add(nil, v2+v5*16+49920))
-			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v25
+			v15 = v15 + 1
+			v30 := v5 << 1
+			v31, v32, v33 := v8+*(*float64)(unsafe.Add(nil, v2+v30*8+49928)), v9+*(*float64)(unsafe.Add(nil, v2+v5*8+58240)), v5<<1
+			*(*float64)(unsafe.Add(nil, v2+v33*8+49920)) = v7 + *(*float64)(unsafe.Add(nil, v2+v30*8+49920))
+			*(*float64)(unsafe.Add(nil, v2+v33*8+49928)) = v31
+			*(*float64)(unsafe.Add(nil, v2+v5*8+58240)) = v32
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -2222,21 +2333,25 @@ func nanvarComplex128RetryRetryPass2Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16+49920)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240)), *(*float64)(unsafe.Add(nil, v4+v6*8+33280))
-				v12, v13, v14 := *(*complex128)(unsafe.Add(nil, v4+v6*16+41600)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v9*8+49920)), *(*float64)(unsafe.Add(nil, v4+v9*8+49928)), *(*float64)(unsafe.Add(nil, v4+v6*8+58240))
+				v13, v14 := *(*float64)(unsafe.Add(nil, v4+v6*8+33280)), v6<<1
+				v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v4+v14*8+41600)), *(*float64)(unsafe.Add(nil, v4+v14*8+41608)), v7, v1
 				for {
-					v15, v16 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v11))), *(*complex128)(unsafe.Add(nil, v13))
-					v17 := complex(float64(real(v16)*v15), float64(imag(v16)*v15))
-					v18 := scalar.Select((v17 == v17), (v17 - v12), complex(float64(float64(0)), 0))
-					v19, v20 := real(v18), imag(v18)
-					v21 := v10 + (float64(v19*v19) + float64(v20*v20))
-					v9, v10, v13, v14 = v9+v18, v21, v13+v5, v14+-1
-					if v14 <= 0 {
+					v19 := math.Float64frombits((uint64(0x7fe0000000000000) - math.Float64bits(v13)))
+					v20, v21 := float64(*(*float64)(unsafe.Add(nil, v17))*v19), float64(*(*float64)(unsafe.Add(nil, v17+8))*v19)
+					v22 := (v20 == v20) && (v21 == v21)
+					v23, v24 := scalar.Select(v22, (v20-v15), float64(0)), scalar.Select(v22, (v21-v16), float64(0))
+					v25, v26 := v11+v24, math.FMA(v23, v23, math.FMA(v24, v24, v12))
+					v10, v11, v12, v17, v18 = v10+v23, v25, v26, v17+v5, v18+-1
+					if v18 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16+49920)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v10
+				v27 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v27*8+49920)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v27*8+49928)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+58240)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break

@@ -994,6 +994,215 @@ func argmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+func argmaxComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float32frombits(0xff800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8324)) = math.Float32frombits(0xff800000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func argmaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float32frombits(0xff800000), math.Float32frombits(0xff800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15, v16 := v9 == v9, *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v17 := ((v8 == v8) && v14) && !((((v15 < v8) && (v16 == v16)) && v14) || ((v15 == v8) && (v16 <= v9)))
+					v18, v19 := scalar.Select(v17, v16, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v15, v8), v18, v19, v12+int32(1), v11+8, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20, v21, v22, v23 := *(*float32)(unsafe.Add(nil, v4+v6*8+8320)), *(*float32)(unsafe.Add(nil, v4+v6*8+8324)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640)), v9 == v9
+			v24 := v21 == v21
+			v25 := ((v8 == v8) && v23) && !((((v20 < v8) && v24) && v23) || ((v20 == v8) && (v21 <= v9)))
+			v26 := ((v20 == v20) && v24) && !((((v8 < v20) && v23) && v24) || ((v8 == v20) && (v9 <= v21)))
+			v27 := v25 || ((uint32(v22) < uint32(v10)) && !v26)
+			v28, v29 := scalar.Select(v27, v21, v9), scalar.Select(v27, v22, v10)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v27, v20, v8)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8324)) = v28
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v29
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argmaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14, v15 := *(*float32)(unsafe.Add(nil, v4+v7*8+8320)), *(*float32)(unsafe.Add(nil, v4+v7*8+8324)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v16, v17, v18 := v11 == v11, *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4))
+					v19 := ((v10 == v10) && v16) && !((((v17 < v10) && (v18 == v18)) && v16) || ((v17 == v10) && (v18 <= v11)))
+					v20, v21 := scalar.Select(v19, v18, v11), scalar.Select(v19, v14, v12)
+					v10, v11, v12, v14, v13, v15 = scalar.Select(v19, v17, v10), v20, v21, v14+int32(1), v13+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8324)) = v11
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v12
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argmaxComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8+8320)), *(*float32)(unsafe.Add(nil, v1+v3*8+8324))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8+8320)), *(*float32)(unsafe.Add(nil, v2+v3*8+8324))
+		v10 := v9 == v9
+		v11, v12, v13 := ((v5 == v5) && v7) && !((((v8 < v5) && v10) && v7) || ((v8 == v5) && (v9 <= v6))), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v14 := ((v8 == v8) && v10) && !((((v5 < v8) && v7) && v10) || ((v5 == v8) && (v6 <= v9)))
+		v15 := v11 || ((uint64(v12) < uint64(v13)) && !v14)
+		v16, v17 := scalar.Select(v15, v8, v5), scalar.Select(v15, v9, v6)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v15, v12, v13)
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8320)) = v16
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8324)) = v17
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argmaxComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8320)) = math.Float64frombits(0xfff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8328)) = math.Float64frombits(0xfff0000000000000)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func argmaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float64frombits(0xfff0000000000000), math.Float64frombits(0xfff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15, v16 := v9 == v9, *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8))
+					v17 := ((v8 == v8) && v14) && !((((v15 < v8) && (v16 == v16)) && v14) || ((v15 == v8) && (v16 <= v9)))
+					v18, v19 := scalar.Select(v17, v16, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v15, v8), v18, v19, v12+int64(1), v11+16, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20 := v6 << 1
+			v21, v22, v23, v24 := *(*float64)(unsafe.Add(nil, v4+v20*8+8320)), *(*float64)(unsafe.Add(nil, v4+v20*8+8328)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640)), v9 == v9
+			v25 := v22 == v22
+			v26 := ((v8 == v8) && v24) && !((((v21 < v8) && v25) && v24) || ((v21 == v8) && (v22 <= v9)))
+			v27 := ((v21 == v21) && v25) && !((((v8 < v21) && v24) && v25) || ((v8 == v21) && (v9 <= v22)))
+			v28 := v26 || ((uint64(v23) < uint64(v10)) && !v27)
+			v29, v30, v31 := scalar.Select(v28, v22, v9), scalar.Select(v28, v23, v10), v6<<1
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8320)) = scalar.Select(v28, v21, v8)
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8328)) = v29
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v30
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argmaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := v7 << 1
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v17, v18, v19 := v12 == v12, *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v20 := ((v11 == v11) && v17) && !((((v18 < v11) && (v19 == v19)) && v17) || ((v18 == v11) && (v19 <= v12)))
+					v21, v22 := scalar.Select(v20, v19, v12), scalar.Select(v20, v15, v13)
+					v11, v12, v13, v15, v14, v16 = scalar.Select(v20, v18, v11), v21, v22, v15+int64(1), v14+v6, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8328)) = v12
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v7, v9 = v8+16, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argmaxComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+8328))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8+8320)), *(*float64)(unsafe.Add(nil, v2+v9*8+8328))
+		v12 := v11 == v11
+		v13, v14, v15 := ((v6 == v6) && v8) && !((((v10 < v6) && v12) && v8) || ((v10 == v6) && (v11 <= v7))), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v16 := ((v10 == v10) && v12) && !((((v6 < v10) && v8) && v12) || ((v6 == v10) && (v7 <= v11)))
+		v17 := v13 || ((uint64(v14) < uint64(v15)) && !v16)
+		v18, v19 := scalar.Select(v17, v10, v6), scalar.Select(v17, v11, v7)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v17, v14, v15)
+		v20 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v20*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v20*8+8328)) = v19
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func argminBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1960,6 +2169,215 @@ func argminFloat64Merge(a *kernel.Args) {
 	}
 }
 
+func argminComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float32frombits(0x7f800000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8324)) = math.Float32frombits(0x7f800000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func argminComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15, v16 := v9 == v9, *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v17 := ((v8 == v8) && v14) && !((((v8 < v15) && v14) && (v16 == v16)) || ((v8 == v15) && (v9 <= v16)))
+					v18, v19 := scalar.Select(v17, v16, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v15, v8), v18, v19, v12+int32(1), v11+8, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20, v21, v22, v23 := *(*float32)(unsafe.Add(nil, v4+v6*8+8320)), *(*float32)(unsafe.Add(nil, v4+v6*8+8324)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640)), v9 == v9
+			v24 := v21 == v21
+			v25 := ((v8 == v8) && v23) && !((((v8 < v20) && v23) && v24) || ((v8 == v20) && (v9 <= v21)))
+			v26 := ((v20 == v20) && v24) && !((((v20 < v8) && v24) && v23) || ((v20 == v8) && (v21 <= v9)))
+			v27 := v25 || ((uint32(v22) < uint32(v10)) && !v26)
+			v28, v29 := scalar.Select(v27, v21, v9), scalar.Select(v27, v22, v10)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v27, v20, v8)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8324)) = v28
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v29
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argminComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14, v15 := *(*float32)(unsafe.Add(nil, v4+v7*8+8320)), *(*float32)(unsafe.Add(nil, v4+v7*8+8324)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v16, v17, v18 := v11 == v11, *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4))
+					v19 := ((v10 == v10) && v16) && !((((v10 < v17) && v16) && (v18 == v18)) || ((v10 == v17) && (v11 <= v18)))
+					v20, v21 := scalar.Select(v19, v18, v11), scalar.Select(v19, v14, v12)
+					v10, v11, v12, v14, v13, v15 = scalar.Select(v19, v17, v10), v20, v21, v14+int32(1), v13+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8324)) = v11
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v12
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argminComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8+8320)), *(*float32)(unsafe.Add(nil, v1+v3*8+8324))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8+8320)), *(*float32)(unsafe.Add(nil, v2+v3*8+8324))
+		v10 := v9 == v9
+		v11, v12, v13 := ((v5 == v5) && v7) && !((((v5 < v8) && v7) && v10) || ((v5 == v8) && (v6 <= v9))), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v14 := ((v8 == v8) && v10) && !((((v8 < v5) && v10) && v7) || ((v8 == v5) && (v9 <= v6)))
+		v15 := v11 || ((uint64(v12) < uint64(v13)) && !v14)
+		v16, v17 := scalar.Select(v15, v8, v5), scalar.Select(v15, v9, v6)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v15, v12, v13)
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8320)) = v16
+		*(*float32)(unsafe.Add(nil, v1+v3*8+8324)) = v17
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func argminComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8320)) = math.Float64frombits(0x7ff0000000000000)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8328)) = math.Float64frombits(0x7ff0000000000000)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func argminComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15, v16 := v9 == v9, *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8))
+					v17 := ((v8 == v8) && v14) && !((((v8 < v15) && v14) && (v16 == v16)) || ((v8 == v15) && (v9 <= v16)))
+					v18, v19 := scalar.Select(v17, v16, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v15, v8), v18, v19, v12+int64(1), v11+16, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20 := v6 << 1
+			v21, v22, v23, v24 := *(*float64)(unsafe.Add(nil, v4+v20*8+8320)), *(*float64)(unsafe.Add(nil, v4+v20*8+8328)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640)), v9 == v9
+			v25 := v22 == v22
+			v26 := ((v8 == v8) && v24) && !((((v8 < v21) && v24) && v25) || ((v8 == v21) && (v9 <= v22)))
+			v27 := ((v21 == v21) && v25) && !((((v21 < v8) && v25) && v24) || ((v21 == v8) && (v22 <= v9)))
+			v28 := v26 || ((uint64(v23) < uint64(v10)) && !v27)
+			v29, v30, v31 := scalar.Select(v28, v22, v9), scalar.Select(v28, v23, v10), v6<<1
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8320)) = scalar.Select(v28, v21, v8)
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8328)) = v29
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v30
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argminComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := v7 << 1
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v17, v18, v19 := v12 == v12, *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v20 := ((v11 == v11) && v17) && !((((v11 < v18) && v17) && (v19 == v19)) || ((v11 == v18) && (v12 <= v19)))
+					v21, v22 := scalar.Select(v20, v19, v12), scalar.Select(v20, v15, v13)
+					v11, v12, v13, v15, v14, v16 = scalar.Select(v20, v18, v11), v21, v22, v15+int64(1), v14+v6, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8328)) = v12
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v7, v9 = v8+16, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argminComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+8328))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8+8320)), *(*float64)(unsafe.Add(nil, v2+v9*8+8328))
+		v12 := v11 == v11
+		v13, v14, v15 := ((v6 == v6) && v8) && !((((v6 < v10) && v8) && v12) || ((v6 == v10) && (v7 <= v11))), *(*int64)(unsafe.Add(nil, v2+v3*8)), *(*int64)(unsafe.Add(nil, v1+v3*8))
+		v16 := ((v10 == v10) && v12) && !((((v10 < v6) && v12) && v8) || ((v10 == v6) && (v11 <= v7)))
+		v17 := v13 || ((uint64(v14) < uint64(v15)) && !v16)
+		v18, v19 := scalar.Select(v17, v10, v6), scalar.Select(v17, v11, v7)
+		*(*int64)(unsafe.Add(nil, v1+v3*8)) = scalar.Select(v17, v14, v15)
+		v20 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v20*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v1+v20*8+8328)) = v19
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2333,6 +2751,154 @@ func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
 				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
 				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
 				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argAbsMaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0xff800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v15 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v16, v17, v18 := math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v13), float64(v14)
+					v19 := scalar.Select((v15 || v16), math.Float64frombits(0x7ff0000000000000), math.FMA(v17, v17, float64(v18*v18)))
+					v20 := float32(math.Sqrt(v19))
+					v21 := (v8 == v8) && !(v20 <= v8)
+					v22 := scalar.Select(v21, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v21, v20, v8), v22, v11+int32(1), v10+8, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v23, v24 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v25 := ((v8 == v8) && !(v23 <= v8)) || ((uint32(v24) < uint32(v9)) && !((v23 == v23) && !(v8 <= v23)))
+			v26 := scalar.Select(v25, v24, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v25, v23, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v26
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argAbsMaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v15, v16 := *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v12+4))
+					v17 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v18, v19, v20 := math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v15), float64(v16)
+					v21 := scalar.Select((v17 || v18), math.Float64frombits(0x7ff0000000000000), math.FMA(v19, v19, float64(v20*v20)))
+					v22 := float32(math.Sqrt(v21))
+					v23 := (v10 == v10) && !(v22 <= v10)
+					v24 := scalar.Select(v23, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v23, v22, v10), v24, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argAbsMaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0xfff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v15, v16 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff)))
+					v17 := v15 + v16
+					v18, v19 := float64(3.273390607896142e+150) < v17, v17 < float64(3.054936363499605e-151)
+					v20 := (v15 == math.Float64frombits(0x7ff0000000000000)) || (v16 == math.Float64frombits(0x7ff0000000000000))
+					v21 := scalar.Select(v18, float64(2.409919865102884e-181), scalar.Select(v19, float64(4.149515568880993e+180), float64(1)))
+					v22, v23, v24 := float64(v13*v21), float64(v14*v21), scalar.Select(v18, float64(4.149515568880993e+180), scalar.Select(v19, float64(2.409919865102884e-181), float64(1)))
+					v25 := scalar.Select(v20, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v22, v22, float64(v23*v23)))*v24))
+					v26 := (v8 == v8) && !(v25 <= v8)
+					v27 := scalar.Select(v26, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v26, v25, v8), v27, v11+int64(1), v10+16, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v28, v29 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v30 := ((v8 == v8) && !(v28 <= v8)) || ((uint64(v29) < uint64(v9)) && !((v28 == v28) && !(v8 <= v28)))
+			v31 := scalar.Select(v30, v29, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v30, v28, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v31
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argAbsMaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v19 := v17 + v18
+					v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+					v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+					v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+					v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+					v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+					v28 := (v10 == v10) && !(v27 <= v10)
+					v29 := scalar.Select(v28, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v28, v27, v10), v29, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+16, v7+1, v9+-1
 				if v9 < 0 {
 					break
 				}
@@ -2724,6 +3290,154 @@ func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+func argAbsMinComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12 := math.Float32frombits(0x7f800000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v15 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v16, v17, v18 := math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v13), float64(v14)
+					v19 := scalar.Select((v15 || v16), math.Float64frombits(0x7ff0000000000000), math.FMA(v17, v17, float64(v18*v18)))
+					v20 := float32(math.Sqrt(v19))
+					v21 := (v8 == v8) && !(v8 <= v20)
+					v22 := scalar.Select(v21, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v21, v20, v8), v22, v11+int32(1), v10+8, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v23, v24 := *(*float32)(unsafe.Add(nil, v4+v6*4+8320)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v25 := ((v8 == v8) && !(v8 <= v23)) || ((uint32(v24) < uint32(v9)) && !((v23 == v23) && !(v23 <= v8)))
+			v26 := scalar.Select(v25, v24, v9)
+			*(*float32)(unsafe.Add(nil, v4+v6*4+8320)) = scalar.Select(v25, v23, v8)
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v26
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argAbsMinComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14 := *(*float32)(unsafe.Add(nil, v4+v7*4+8320)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v15, v16 := *(*float32)(unsafe.Add(nil, v12)), *(*float32)(unsafe.Add(nil, v12+4))
+					v17 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v18, v19, v20 := math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v15), float64(v16)
+					v21 := scalar.Select((v17 || v18), math.Float64frombits(0x7ff0000000000000), math.FMA(v19, v19, float64(v20*v20)))
+					v22 := float32(math.Sqrt(v21))
+					v23 := (v10 == v10) && !(v10 <= v22)
+					v24 := scalar.Select(v23, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v23, v22, v10), v24, v13+int32(1), v12+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*4+8320)) = v10
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v11
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func argAbsMinComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12 := math.Float64frombits(0x7ff0000000000000), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v12 {
+				for {
+					v13, v14 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v15, v16 := math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff)))
+					v17 := v15 + v16
+					v18, v19 := float64(3.273390607896142e+150) < v17, v17 < float64(3.054936363499605e-151)
+					v20 := (v15 == math.Float64frombits(0x7ff0000000000000)) || (v16 == math.Float64frombits(0x7ff0000000000000))
+					v21 := scalar.Select(v18, float64(2.409919865102884e-181), scalar.Select(v19, float64(4.149515568880993e+180), float64(1)))
+					v22, v23, v24 := float64(v13*v21), float64(v14*v21), scalar.Select(v18, float64(4.149515568880993e+180), scalar.Select(v19, float64(2.409919865102884e-181), float64(1)))
+					v25 := scalar.Select(v20, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v22, v22, float64(v23*v23)))*v24))
+					v26 := (v8 == v8) && !(v8 <= v25)
+					v27 := scalar.Select(v26, v11, v9)
+					v8, v9, v11, v10, v12 = scalar.Select(v26, v25, v8), v27, v11+int64(1), v10+16, v12+-1
+					if v12 < 0 {
+						break
+					}
+				}
+			}
+			v12 = v12 + 1
+			v28, v29 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v30 := ((v8 == v8) && !(v8 <= v28)) || ((uint64(v29) < uint64(v9)) && !((v28 == v28) && !(v28 <= v8)))
+			v31 := scalar.Select(v30, v29, v9)
+			*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v30, v28, v8)
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v31
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func argAbsMinComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v7*8+8320)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v17, v18 := math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff)))
+					v19 := v17 + v18
+					v20, v21 := float64(3.273390607896142e+150) < v19, v19 < float64(3.054936363499605e-151)
+					v22 := (v17 == math.Float64frombits(0x7ff0000000000000)) || (v18 == math.Float64frombits(0x7ff0000000000000))
+					v23 := scalar.Select(v20, float64(2.409919865102884e-181), scalar.Select(v21, float64(4.149515568880993e+180), float64(1)))
+					v24, v25, v26 := float64(v15*v23), float64(v16*v23), scalar.Select(v20, float64(4.149515568880993e+180), scalar.Select(v21, float64(2.409919865102884e-181), float64(1)))
+					v27 := scalar.Select(v22, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v24, v24, float64(v25*v25)))*v26))
+					v28 := (v10 == v10) && !(v10 <= v27)
+					v29 := scalar.Select(v28, v13, v11)
+					v10, v11, v13, v12, v14 = scalar.Select(v28, v27, v10), v29, v13+int64(1), v12+v6, v14+-1
+					if v14 <= 0 {
+						break
+					}
+				}
+				*(*float64)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v11
+				v8, v7, v9 = v8+16, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
 func nanargmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2928,6 +3642,219 @@ func nanargmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+func nanargmaxComplex64Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float32frombits(0x7fc00000)
+		*(*float32)(unsafe.Add(nil, v1+v2*8+8324)) = math.Float32frombits(0x7fc00000)
+		*(*int32)(unsafe.Add(nil, v1+v2*4+16640)) = int32(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanargmaxComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float32frombits(0x7fc00000), math.Float32frombits(0x7fc00000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v14 < v8) && v16) && (v9 == v9)) || ((v14 == v8) && (v15 <= v9)))
+					v18, v19 := scalar.Select(v17, v15, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v14, v8), v18, v19, v12+int32(1), v11+8, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20, v21, v22 := *(*float32)(unsafe.Add(nil, v4+v6*8+8320)), *(*float32)(unsafe.Add(nil, v4+v6*8+8324)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v23, v24 := v21 == v21, v9 == v9
+			v25 := ((v20 == v20) && v23) && !((((v20 < v8) && v23) && v24) || ((v20 == v8) && (v21 <= v9)))
+			v26 := ((v8 == v8) && v24) && !((((v8 < v20) && v24) && v23) || ((v8 == v20) && (v9 <= v21)))
+			v27 := v25 || ((uint32(v22) < uint32(v10)) && !v26)
+			v28, v29 := scalar.Select(v27, v21, v9), scalar.Select(v27, v22, v10)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v27, v20, v8)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8324)) = v28
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v29
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanargmaxComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14, v15 := *(*float32)(unsafe.Add(nil, v4+v7*8+8320)), *(*float32)(unsafe.Add(nil, v4+v7*8+8324)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v16, v17 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4))
+					v18 := v17 == v17
+					v19 := ((v16 == v16) && v18) && !((((v16 < v10) && v18) && (v11 == v11)) || ((v16 == v10) && (v17 <= v11)))
+					v20, v21 := scalar.Select(v19, v17, v11), scalar.Select(v19, v14, v12)
+					v10, v11, v12, v14, v13, v15 = scalar.Select(v19, v16, v10), v20, v21, v14+int32(1), v13+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8324)) = v11
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v12
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanargmaxComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8+8320)), *(*float32)(unsafe.Add(nil, v1+v3*8+8324))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8+8320)), *(*float32)(unsafe.Add(nil, v2+v3*8+8324))
+		v10 := v9 == v9
+		v11, v12, v13 := ((v5 == v5) && v7) && !((((v5 < v8) && v7) && v10) || ((v5 == v8) && (v6 <= v9))), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v14 := ((v8 == v8) && v10) && !((((v8 < v5) && v10) && v7) || ((v8 == v5) && (v9 <= v6)))
+		v15 := v11 || ((uint64(v12) < uint64(v13)) && !v14)
+		v16, v17 := scalar.Select(v15, v5, v8), scalar.Select(v15, v6, v9)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v15, v12, v13)
+		*(*float32)(unsafe.Add(nil, v2+v3*8+8320)) = v16
+		*(*float32)(unsafe.Add(nil, v2+v3*8+8324)) = v17
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanargmaxComplex128Pass1Start(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8328)) = math.Float64frombits(0x7ff8000000000001)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+16640)) = int64(-1)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func nanargmaxComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v14 < v8) && v16) && (v9 == v9)) || ((v14 == v8) && (v15 <= v9)))
+					v18, v19 := scalar.Select(v17, v15, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v14, v8), v18, v19, v12+int64(1), v11+16, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20 := v6 << 1
+			v21, v22, v23 := *(*float64)(unsafe.Add(nil, v4+v20*8+8320)), *(*float64)(unsafe.Add(nil, v4+v20*8+8328)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v24, v25 := v22 == v22, v9 == v9
+			v26 := ((v21 == v21) && v24) && !((((v21 < v8) && v24) && v25) || ((v21 == v8) && (v22 <= v9)))
+			v27 := ((v8 == v8) && v25) && !((((v8 < v21) && v25) && v24) || ((v8 == v21) && (v9 <= v22)))
+			v28 := v26 || ((uint64(v23) < uint64(v10)) && !v27)
+			v29, v30, v31 := scalar.Select(v28, v22, v9), scalar.Select(v28, v23, v10), v6<<1
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8320)) = scalar.Select(v28, v21, v8)
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8328)) = v29
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v30
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanargmaxComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := v7 << 1
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v17, v18 := *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v19 := v18 == v18
+					v20 := ((v17 == v17) && v19) && !((((v17 < v11) && v19) && (v12 == v12)) || ((v17 == v11) && (v18 <= v12)))
+					v21, v22 := scalar.Select(v20, v18, v12), scalar.Select(v20, v15, v13)
+					v11, v12, v13, v15, v14, v16 = scalar.Select(v20, v17, v11), v21, v22, v15+int64(1), v14+v6, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8328)) = v12
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v7, v9 = v8+16, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanargmaxComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+8328))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8+8320)), *(*float64)(unsafe.Add(nil, v2+v9*8+8328))
+		v12 := v11 == v11
+		v13, v14, v15 := ((v6 == v6) && v8) && !((((v6 < v10) && v8) && v12) || ((v6 == v10) && (v7 <= v11))), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v16 := ((v10 == v10) && v12) && !((((v10 < v6) && v12) && v8) || ((v10 == v6) && (v11 <= v7)))
+		v17 := v13 || ((uint64(v14) < uint64(v15)) && !v16)
+		v18, v19 := scalar.Select(v17, v6, v10), scalar.Select(v17, v7, v11)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v17, v14, v15)
+		v20 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v2+v20*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v2+v20*8+8328)) = v19
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func nanargminFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3082,6 +4009,192 @@ func nanargminFloat64Merge(a *kernel.Args) {
 		v10 := scalar.Select(v9, v5, v6)
 		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v9, v7, v8)
 		*(*float64)(unsafe.Add(nil, v2+v3*8+8320)) = v10
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanargminComplex64Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float32frombits(0x7fc00000), math.Float32frombits(0x7fc00000), int32(-1), v7, v2+int32(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15 := *(*float32)(unsafe.Add(nil, v11)), *(*float32)(unsafe.Add(nil, v11+4))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v8 < v14) && (v9 == v9)) && v16) || ((v8 == v14) && (v9 <= v15)))
+					v18, v19 := scalar.Select(v17, v15, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v14, v8), v18, v19, v12+int32(1), v11+8, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20, v21, v22 := *(*float32)(unsafe.Add(nil, v4+v6*8+8320)), *(*float32)(unsafe.Add(nil, v4+v6*8+8324)), *(*int32)(unsafe.Add(nil, v4+v6*4+16640))
+			v23, v24 := v21 == v21, v9 == v9
+			v25 := ((v20 == v20) && v23) && !((((v8 < v20) && v24) && v23) || ((v8 == v20) && (v9 <= v21)))
+			v26 := ((v8 == v8) && v24) && !((((v20 < v8) && v23) && v24) || ((v20 == v8) && (v21 <= v9)))
+			v27 := v25 || ((uint32(v22) < uint32(v10)) && !v26)
+			v28, v29 := scalar.Select(v27, v21, v9), scalar.Select(v27, v22, v10)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8320)) = scalar.Select(v27, v20, v8)
+			*(*float32)(unsafe.Add(nil, v4+v6*8+8324)) = v28
+			*(*int32)(unsafe.Add(nil, v4+v6*4+16640)) = v29
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanargminComplex64Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10, v11, v12, v13, v14, v15 := *(*float32)(unsafe.Add(nil, v4+v7*8+8320)), *(*float32)(unsafe.Add(nil, v4+v7*8+8324)), *(*int32)(unsafe.Add(nil, v4+v7*4+16640)), v8, v5, v1
+				for {
+					v16, v17 := *(*float32)(unsafe.Add(nil, v13)), *(*float32)(unsafe.Add(nil, v13+4))
+					v18 := v17 == v17
+					v19 := ((v16 == v16) && v18) && !((((v10 < v16) && (v11 == v11)) && v18) || ((v10 == v16) && (v11 <= v17)))
+					v20, v21 := scalar.Select(v19, v17, v11), scalar.Select(v19, v14, v12)
+					v10, v11, v12, v14, v13, v15 = scalar.Select(v19, v16, v10), v20, v21, v14+int32(1), v13+v6, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8320)) = v10
+				*(*float32)(unsafe.Add(nil, v4+v7*8+8324)) = v11
+				*(*int32)(unsafe.Add(nil, v4+v7*4+16640)) = v12
+				v8, v7, v9 = v8+8, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanargminComplex64Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5, v6 := *(*float32)(unsafe.Add(nil, v1+v3*8+8320)), *(*float32)(unsafe.Add(nil, v1+v3*8+8324))
+		v7, v8, v9 := v6 == v6, *(*float32)(unsafe.Add(nil, v2+v3*8+8320)), *(*float32)(unsafe.Add(nil, v2+v3*8+8324))
+		v10 := v9 == v9
+		v11, v12, v13 := ((v5 == v5) && v7) && !((((v8 < v5) && v10) && v7) || ((v8 == v5) && (v9 <= v6))), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v14 := ((v8 == v8) && v10) && !((((v5 < v8) && v7) && v10) || ((v5 == v8) && (v6 <= v9)))
+		v15 := v11 || ((uint64(v12) < uint64(v13)) && !v14)
+		v16, v17 := scalar.Select(v15, v5, v8), scalar.Select(v15, v6, v9)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v15, v12, v13)
+		*(*float32)(unsafe.Add(nil, v2+v3*8+8320)) = v16
+		*(*float32)(unsafe.Add(nil, v2+v3*8+8324)) = v17
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func nanargminComplex128Pass1Inner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if v6 < v1 {
+		for {
+			v8, v9, v10, v11, v12, v13 := math.Float64frombits(0x7ff8000000000001), math.Float64frombits(0x7ff8000000000001), int64(-1), v7, v2+int64(0), v3-1
+			if 0 <= v13 {
+				for {
+					v14, v15 := *(*float64)(unsafe.Add(nil, v11)), *(*float64)(unsafe.Add(nil, v11+8))
+					v16 := v15 == v15
+					v17 := ((v14 == v14) && v16) && !((((v8 < v14) && (v9 == v9)) && v16) || ((v8 == v14) && (v9 <= v15)))
+					v18, v19 := scalar.Select(v17, v15, v9), scalar.Select(v17, v12, v10)
+					v8, v9, v10, v12, v11, v13 = scalar.Select(v17, v14, v8), v18, v19, v12+int64(1), v11+16, v13+-1
+					if v13 < 0 {
+						break
+					}
+				}
+			}
+			v13 = v13 + 1
+			v20 := v6 << 1
+			v21, v22, v23 := *(*float64)(unsafe.Add(nil, v4+v20*8+8320)), *(*float64)(unsafe.Add(nil, v4+v20*8+8328)), *(*int64)(unsafe.Add(nil, v4+v6*8+16640))
+			v24, v25 := v22 == v22, v9 == v9
+			v26 := ((v21 == v21) && v24) && !((((v8 < v21) && v25) && v24) || ((v8 == v21) && (v9 <= v22)))
+			v27 := ((v8 == v8) && v25) && !((((v21 < v8) && v24) && v25) || ((v21 == v8) && (v22 <= v9)))
+			v28 := v26 || ((uint64(v23) < uint64(v10)) && !v27)
+			v29, v30, v31 := scalar.Select(v28, v22, v9), scalar.Select(v28, v23, v10), v6<<1
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8320)) = scalar.Select(v28, v21, v8)
+			*(*float64)(unsafe.Add(nil, v4+v31*8+8328)) = v29
+			*(*int64)(unsafe.Add(nil, v4+v6*8+16640)) = v30
+			v7, v6 = v7+v5, v6+1
+			if v1 <= v6 {
+				break
+			}
+		}
+	}
+}
+
+func nanargminComplex128Pass1Outer(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	if 0 < v1 {
+		v7 = v2
+		v9 := v3
+		v9 = v9 + -1
+		if 0 <= v9 {
+			for {
+				v10 := v7 << 1
+				v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v4+v10*8+8320)), *(*float64)(unsafe.Add(nil, v4+v10*8+8328)), *(*int64)(unsafe.Add(nil, v4+v7*8+16640)), v8, v5, v1
+				for {
+					v17, v18 := *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v19 := v18 == v18
+					v20 := ((v17 == v17) && v19) && !((((v11 < v17) && (v12 == v12)) && v19) || ((v11 == v17) && (v12 <= v18)))
+					v21, v22 := scalar.Select(v20, v18, v12), scalar.Select(v20, v15, v13)
+					v11, v12, v13, v15, v14, v16 = scalar.Select(v20, v17, v11), v21, v22, v15+int64(1), v14+v6, v16+-1
+					if v16 <= 0 {
+						break
+					}
+				}
+				v23 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8320)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v23*8+8328)) = v12
+				*(*int64)(unsafe.Add(nil, v4+v7*8+16640)) = v13
+				v8, v7, v9 = v8+16, v7+1, v9+-1
+				if v9 < 0 {
+					break
+				}
+			}
+		}
+		v9 = v9 + 1
+	}
+}
+
+func nanargminComplex128Merge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := v3 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+8328))
+		v8, v9 := v7 == v7, v3<<1
+		v10, v11 := *(*float64)(unsafe.Add(nil, v2+v9*8+8320)), *(*float64)(unsafe.Add(nil, v2+v9*8+8328))
+		v12 := v11 == v11
+		v13, v14, v15 := ((v6 == v6) && v8) && !((((v10 < v6) && v12) && v8) || ((v10 == v6) && (v11 <= v7))), *(*int64)(unsafe.Add(nil, v1+v3*8)), *(*int64)(unsafe.Add(nil, v2+v3*8))
+		v16 := ((v10 == v10) && v12) && !((((v6 < v10) && v8) && v12) || ((v6 == v10) && (v7 <= v11)))
+		v17 := v13 || ((uint64(v14) < uint64(v15)) && !v16)
+		v18, v19 := scalar.Select(v17, v6, v10), scalar.Select(v17, v7, v11)
+		*(*int64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select(v17, v14, v15)
+		v20 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v2+v20*8+8320)) = v18
+		*(*float64)(unsafe.Add(nil, v2+v20*8+8328)) = v19
 		v4, v3 = v4+-1, v3+1
 	}
 }

@@ -303,26 +303,32 @@ func cumsumComplex64Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), float64(0), float64(0), v6, v7, v2
+		if 0 < v16 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v17, v18, v19 := float64(0), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v15 = v15 + complex128(*(*complex64)(unsafe.Add(nil, v12)))
-					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 + (v11 + v15)))
-					v12, v13, v16 = v12+8, v13+8, v16+-1
-					if v16 <= 0 {
+					v20 := v18 + float64(*(*float32)(unsafe.Add(nil, v14+4)))
+					v17, v18 = v17+float64(*(*float32)(unsafe.Add(nil, v14))), v20
+					v21 := float32((v11 + (v13 + v18)))
+					*(*float32)(unsafe.Add(nil, v15)) = float32((v10 + (v12 + v17)))
+					*(*float32)(unsafe.Add(nil, v15+4)) = v21
+					v14, v15, v19 = v14+8, v15+8, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11+v15, v14+-64
-				if v14 <= 0 {
+				v22 := v13 + v18
+				v12, v13, v16 = v12+v17, v22, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v23, v24 := v11+v13, v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v24*8)) = v10 + v12
+		*(*float64)(unsafe.Add(nil, v1+v24*8+8)) = v23
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -337,16 +343,23 @@ func cumsumComplex64Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), v5<<1
+			v13, v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v1+v12*8+8320)), *(*float64)(unsafe.Add(nil, v1+v12*8+8328)), v6, v7, v2
 			for {
-				v10 = v10 + complex128(*(*complex64)(unsafe.Add(nil, v11)))
-				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 + v10))
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v18 := v14 + float64(*(*float32)(unsafe.Add(nil, v15+4)))
+				v13, v14 = v13+float64(*(*float32)(unsafe.Add(nil, v15))), v18
+				v19 := float32((v11 + v14))
+				*(*float32)(unsafe.Add(nil, v16)) = float32((v10 + v13))
+				*(*float32)(unsafe.Add(nil, v16+4)) = v19
+				v15, v16, v17 = v15+v3, v16+v4, v17+-1
+				if v17 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v20 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v20*8+8320)) = v13
+			*(*float64)(unsafe.Add(nil, v1+v20*8+8328)) = v14
 			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -362,9 +375,14 @@ func cumsumComplex64Carry(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 := complex(float64(float64(0)), 0), *(*complex128)(unsafe.Add(nil, v1+v2*16))+*(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v5
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v4, v5 := v2<<1, v2<<1
+		v6 := *(*float64)(unsafe.Add(nil, v1+v4*8)) + *(*float64)(unsafe.Add(nil, v1+v5*8+8320))
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v4*8+8))+*(*float64)(unsafe.Add(nil, v1+v5*8+8328)), v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v8*8)) = v6
+		*(*float64)(unsafe.Add(nil, v1+v8*8+8)) = v7
+		v9 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v9*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v9*8+8328)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -374,26 +392,32 @@ func cumsumComplex128Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), float64(0), float64(0), v6, v7, v2
+		if 0 < v16 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v17, v18, v19 := float64(0), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v15 = v15 + *(*complex128)(unsafe.Add(nil, v12))
-					*(*complex128)(unsafe.Add(nil, v13)) = v9 + (v11 + v15)
-					v12, v13, v16 = v12+16, v13+16, v16+-1
-					if v16 <= 0 {
+					v20 := v18 + *(*float64)(unsafe.Add(nil, v14+8))
+					v17, v18 = v17+*(*float64)(unsafe.Add(nil, v14)), v20
+					v21 := v11 + (v13 + v18)
+					*(*float64)(unsafe.Add(nil, v15)) = v10 + (v12 + v17)
+					*(*float64)(unsafe.Add(nil, v15+8)) = v21
+					v14, v15, v19 = v14+16, v15+16, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11+v15, v14+-64
-				if v14 <= 0 {
+				v22 := v13 + v18
+				v12, v13, v16 = v12+v17, v22, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v23, v24 := v11+v13, v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v24*8)) = v10 + v12
+		*(*float64)(unsafe.Add(nil, v1+v24*8+8)) = v23
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -408,16 +432,23 @@ func cumsumComplex128Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), v5<<1
+			v13, v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v1+v12*8+8320)), *(*float64)(unsafe.Add(nil, v1+v12*8+8328)), v6, v7, v2
 			for {
-				v10 = v10 + *(*complex128)(unsafe.Add(nil, v11))
-				*(*complex128)(unsafe.Add(nil, v12)) = v9 + v10
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v18 := v14 + *(*float64)(unsafe.Add(nil, v15+8))
+				v13, v14 = v13+*(*float64)(unsafe.Add(nil, v15)), v18
+				v19 := v11 + v14
+				*(*float64)(unsafe.Add(nil, v16)) = v10 + v13
+				*(*float64)(unsafe.Add(nil, v16+8)) = v19
+				v15, v16, v17 = v15+v3, v16+v4, v17+-1
+				if v17 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v20 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v20*8+8320)) = v13
+			*(*float64)(unsafe.Add(nil, v1+v20*8+8328)) = v14
 			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -550,27 +581,34 @@ func nancumsumComplex64Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), float64(0), float64(0), v6, v7, v2
+		if 0 < v16 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v17, v18, v19 := float64(0), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v17 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
-					v15 = v15 + scalar.Select((v17 == v17), v17, v10)
-					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 + (v11 + v15)))
-					v12, v13, v16 = v12+8, v13+8, v16+-1
-					if v16 <= 0 {
+					v20, v21 := float64(*(*float32)(unsafe.Add(nil, v14))), float64(*(*float32)(unsafe.Add(nil, v14+4)))
+					v22 := (v20 == v20) && (v21 == v21)
+					v23 := v18 + scalar.Select(v22, v21, float64(0))
+					v17, v18 = v17+scalar.Select(v22, v20, float64(0)), v23
+					v24 := float32((v11 + (v13 + v18)))
+					*(*float32)(unsafe.Add(nil, v15)) = float32((v10 + (v12 + v17)))
+					*(*float32)(unsafe.Add(nil, v15+4)) = v24
+					v14, v15, v19 = v14+8, v15+8, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11+v15, v14+-64
-				if v14 <= 0 {
+				v25 := v13 + v18
+				v12, v13, v16 = v12+v17, v25, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v26, v27 := v11+v13, v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v27*8)) = v10 + v12
+		*(*float64)(unsafe.Add(nil, v1+v27*8+8)) = v26
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -585,17 +623,25 @@ func nancumsumComplex64Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), v5<<1
+			v13, v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v1+v12*8+8320)), *(*float64)(unsafe.Add(nil, v1+v12*8+8328)), v6, v7, v2
 			for {
-				v14 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
-				v10 = v10 + scalar.Select((v14 == v14), v14, complex(float64(float64(0)), 0))
-				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 + v10))
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v18, v19 := float64(*(*float32)(unsafe.Add(nil, v15))), float64(*(*float32)(unsafe.Add(nil, v15+4)))
+				v20 := (v18 == v18) && (v19 == v19)
+				v21 := v14 + scalar.Select(v20, v19, float64(0))
+				v13, v14 = v13+scalar.Select(v20, v18, float64(0)), v21
+				v22 := float32((v11 + v14))
+				*(*float32)(unsafe.Add(nil, v16)) = float32((v10 + v13))
+				*(*float32)(unsafe.Add(nil, v16+4)) = v22
+				v15, v16, v17 = v15+v3, v16+v4, v17+-1
+				if v17 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v23 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v23*8+8320)) = v13
+			*(*float64)(unsafe.Add(nil, v1+v23*8+8328)) = v14
 			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -610,27 +656,34 @@ func nancumsumComplex128Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(0)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), float64(0), float64(0), v6, v7, v2
+		if 0 < v16 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v17, v18, v19 := float64(0), float64(0), scalar.Select(v16 < 64, v16, 64)
 				for {
-					v17 := *(*complex128)(unsafe.Add(nil, v12))
-					v15 = v15 + scalar.Select((v17 == v17), v17, v10)
-					*(*complex128)(unsafe.Add(nil, v13)) = v9 + (v11 + v15)
-					v12, v13, v16 = v12+16, v13+16, v16+-1
-					if v16 <= 0 {
+					v20, v21 := *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+					v22 := (v20 == v20) && (v21 == v21)
+					v23 := v18 + scalar.Select(v22, v21, float64(0))
+					v17, v18 = v17+scalar.Select(v22, v20, float64(0)), v23
+					v24 := v11 + (v13 + v18)
+					*(*float64)(unsafe.Add(nil, v15)) = v10 + (v12 + v17)
+					*(*float64)(unsafe.Add(nil, v15+8)) = v24
+					v14, v15, v19 = v14+16, v15+16, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11+v15, v14+-64
-				if v14 <= 0 {
+				v25 := v13 + v18
+				v12, v13, v16 = v12+v17, v25, v16+-64
+				if v16 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 + v11
+		v26, v27 := v11+v13, v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v27*8)) = v10 + v12
+		*(*float64)(unsafe.Add(nil, v1+v27*8+8)) = v26
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -645,17 +698,25 @@ func nancumsumComplex128Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), v5<<1
+			v13, v14, v15, v16, v17 := *(*float64)(unsafe.Add(nil, v1+v12*8+8320)), *(*float64)(unsafe.Add(nil, v1+v12*8+8328)), v6, v7, v2
 			for {
-				v14 := *(*complex128)(unsafe.Add(nil, v11))
-				v10 = v10 + scalar.Select((v14 == v14), v14, complex(float64(float64(0)), 0))
-				*(*complex128)(unsafe.Add(nil, v12)) = v9 + v10
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v18, v19 := *(*float64)(unsafe.Add(nil, v15)), *(*float64)(unsafe.Add(nil, v15+8))
+				v20 := (v18 == v18) && (v19 == v19)
+				v21 := v14 + scalar.Select(v20, v19, float64(0))
+				v13, v14 = v13+scalar.Select(v20, v18, float64(0)), v21
+				v22 := v11 + v14
+				*(*float64)(unsafe.Add(nil, v16)) = v10 + v13
+				*(*float64)(unsafe.Add(nil, v16+8)) = v22
+				v15, v16, v17 = v15+v3, v16+v4, v17+-1
+				if v17 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v23 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v23*8+8320)) = v13
+			*(*float64)(unsafe.Add(nil, v1+v23*8+8328)) = v14
 			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -1093,9 +1154,14 @@ func cumprodComplex64Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4 := complex(float64(float64(1)), 0)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v4
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = float64(1)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(0)
+		v5 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v5*8+16640)) = float64(1)
+		*(*float64)(unsafe.Add(nil, v1+v5*8+16648)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+24960)) = int64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1105,26 +1171,99 @@ func cumprodComplex64Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(1), float64(0), int64(0), v6, v7, v2
+		if 0 < v18 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v19, v20, v21, v22 := float64(1), float64(0), int64(0), scalar.Select(v18 < 64, v18, 64)
 				for {
-					v15 = v15 * (v10 * complex128(*(*complex64)(unsafe.Add(nil, v12))))
-					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 * (v11 * v15)))
-					v12, v13, v16 = v12+8, v13+8, v16+-1
-					if v16 <= 0 {
+					v23, v24 := float64(*(*float32)(unsafe.Add(nil, v16))), float64(*(*float32)(unsafe.Add(nil, v16+4)))
+					v25, v26 := float64(float64(1)*v23)-float64(float64(0)*v24), float64(float64(1)*v24)+float64(float64(0)*v23)
+					v27 := scalar.Max(math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))))
+					v28 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v27))
+					v29 := math.Float64bits(v28) & uint64(0x7ff0000000000000)
+					v30 := math.Float64frombits((uint64(0x7fe0000000000000) - v29))
+					v31, v32 := float64(v25*v30), float64(v26*v30)
+					v33, v34 := float64(v19*v31)-float64(v20*v32), float64(v19*v32)+float64(v20*v31)
+					v35 := scalar.Max(math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff))))
+					v36 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v35))
+					v37 := math.Float64bits(v36) & uint64(0x7ff0000000000000)
+					v38 := math.Float64frombits((uint64(0x7fe0000000000000) - v37))
+					v39, v40 := float64(v34*v38), (v21+(int64(0)+(int64((v29>>52))-int64(1023))))+(int64((v37>>52))-int64(1023))
+					v19, v20, v21 = float64(v33*v38), v39, v40
+					v41, v42 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+					v43 := scalar.Max(math.Float64frombits((math.Float64bits(v41) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v42) & uint64(0x7fffffffffffffff))))
+					v44 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v43))
+					v45 := math.Float64bits(v44) & uint64(0x7ff0000000000000)
+					v46 := math.Float64frombits((uint64(0x7fe0000000000000) - v45))
+					v47, v48 := float64(v41*v46), float64(v42*v46)
+					v49, v50 := float64(v10*v47)-float64(v11*v48), float64(v10*v48)+float64(v11*v47)
+					v51 := scalar.Max(math.Float64frombits((math.Float64bits(v49) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v50) & uint64(0x7fffffffffffffff))))
+					v52 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v51))
+					v53 := math.Float64bits(v52) & uint64(0x7ff0000000000000)
+					v54 := math.Float64frombits((uint64(0x7fe0000000000000) - v53))
+					v55, v56, v57 := float64(v49*v54), float64(v50*v54), (v12+((v15+v21)+(int64((v45>>52))-int64(1023))))+(int64((v53>>52))-int64(1023))
+					v58 := math.Float64bits(v55)
+					v59 := math.Float64frombits((v58 & uint64(0x7fffffffffffffff)))
+					v60 := v59 < float64(2.2250738585072014e-308)
+					v61 := math.Float64bits(scalar.Select(v60, float64(v59*float64(1.8446744073709552e+19)), v59))
+					v62 := v61 + uint64(0x8000000000000)
+					v63 := math.Float64frombits(((v62 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v64 := scalar.Select(v60, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v65 := scalar.Select((v59 == math.Float64frombits(0x7ff0000000000000)), v59, (math.Float64frombits(((v62 >> 52) | uint64(0x4338000000000000))) - v64))
+					v66 := scalar.Select((v59 == float64(0)), math.Float64frombits(0xfff0000000000000), v65)
+					v67 := scalar.Select((float64(0) <= v59), v66, math.Float64frombits(0x7ff8000000000001))
+					v68 := math.Float64frombits((math.Float64bits(v67) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v69 := math.Floor(scalar.Min(scalar.Max(float64(v57), float64(-2150)), float64(2150)))
+					v70 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v67+v69))) + float64(6.75539944105779e+15)
+					v71 := math.Float64bits(v70)
+					v72 := v71 >> 1
+					v73 := float64(float64(v63*math.Float64frombits((v72<<52))) * math.Float64frombits(((v71 - v72) << 52)))
+					v74, v75 := math.Float64frombits((math.Float64bits(v73) ^ (v58 & uint64(0x8000000000000000)))), math.Float64bits(v56)
+					v76 := math.Float64frombits((v75 & uint64(0x7fffffffffffffff)))
+					v77 := v76 < float64(2.2250738585072014e-308)
+					v78 := math.Float64bits(scalar.Select(v77, float64(v76*float64(1.8446744073709552e+19)), v76))
+					v79 := v78 + uint64(0x8000000000000)
+					v80 := math.Float64frombits(((v79 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v81 := scalar.Select(v77, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v82 := scalar.Select((v76 == math.Float64frombits(0x7ff0000000000000)), v76, (math.Float64frombits(((v79 >> 52) | uint64(0x4338000000000000))) - v81))
+					v83 := scalar.Select((v76 == float64(0)), math.Float64frombits(0xfff0000000000000), v82)
+					v84 := scalar.Select((float64(0) <= v76), v83, math.Float64frombits(0x7ff8000000000001))
+					v85 := math.Float64frombits((math.Float64bits(v84) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v86 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v84+v69))) + float64(6.75539944105779e+15)
+					v87 := math.Float64bits(v86)
+					v88 := v87 >> 1
+					v89 := float64(float64(v80*math.Float64frombits((v88<<52))) * math.Float64frombits(((v87 - v88) << 52)))
+					v90 := math.Float64frombits((math.Float64bits(v89) ^ (v75 & uint64(0x8000000000000000))))
+					v91 := float32(scalar.Select(v85, v90, v56))
+					*(*float32)(unsafe.Add(nil, v17)) = float32(scalar.Select(v68, v74, v55))
+					*(*float32)(unsafe.Add(nil, v17+4)) = v91
+					v16, v17, v22 = v16+8, v17+8, v22+-1
+					if v22 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11*v15, v14+-64
-				if v14 <= 0 {
+				v92, v93 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+				v94 := scalar.Max(math.Float64frombits((math.Float64bits(v92) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v93) & uint64(0x7fffffffffffffff))))
+				v95 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v94))
+				v96 := math.Float64bits(v95) & uint64(0x7ff0000000000000)
+				v97 := math.Float64frombits((uint64(0x7fe0000000000000) - v96))
+				v98, v99 := float64(v93*v97), (v15+v21)+(int64((v96>>52))-int64(1023))
+				v13, v14, v15, v18 = float64(v92*v97), v98, v99, v18+-64
+				if v18 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v100, v101 := float64(v10*v13)-float64(v11*v14), float64(v10*v14)+float64(v11*v13)
+		v102 := scalar.Max(math.Float64frombits((math.Float64bits(v100) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v101) & uint64(0x7fffffffffffffff))))
+		v103 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v102))
+		v104 := math.Float64bits(v103) & uint64(0x7ff0000000000000)
+		v105 := math.Float64frombits((uint64(0x7fe0000000000000) - v104))
+		v106, v107, v108 := float64(v101*v105), (v12+v15)+(int64((v104>>52))-int64(1023)), v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v108*8)) = float64(v100 * v105)
+		*(*float64)(unsafe.Add(nil, v1+v108*8+8)) = v106
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v107
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1139,17 +1278,73 @@ func cumprodComplex64Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v5<<1
+			v14, v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v1+v13*8+16640)), *(*float64)(unsafe.Add(nil, v1+v13*8+16648)), *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v14 := complex(float64(float64(1)), 0) * complex128(*(*complex64)(unsafe.Add(nil, v11)))
-				v10 = v10 * v14
-				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 * v10))
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v20, v21 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(*(*float32)(unsafe.Add(nil, v17+4)))
+				v22, v23 := float64(float64(1)*v20)-float64(float64(0)*v21), float64(float64(1)*v21)+float64(float64(0)*v20)
+				v24 := scalar.Max(math.Float64frombits((math.Float64bits(v22) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))))
+				v25 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v24))
+				v26 := math.Float64bits(v25) & uint64(0x7ff0000000000000)
+				v27 := math.Float64frombits((uint64(0x7fe0000000000000) - v26))
+				v28, v29 := float64(v22*v27), float64(v23*v27)
+				v30, v31 := float64(v14*v28)-float64(v15*v29), float64(v14*v29)+float64(v15*v28)
+				v32 := scalar.Max(math.Float64frombits((math.Float64bits(v30) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))))
+				v33 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v32))
+				v34 := math.Float64bits(v33) & uint64(0x7ff0000000000000)
+				v35 := math.Float64frombits((uint64(0x7fe0000000000000) - v34))
+				v36, v37 := float64(v31*v35), (v16+(int64(0)+(int64((v26>>52))-int64(1023))))+(int64((v34>>52))-int64(1023))
+				v14, v15, v16 = float64(v30*v35), v36, v37
+				v38, v39 := float64(v10*v14)-float64(v11*v15), float64(v10*v15)+float64(v11*v14)
+				v40 := scalar.Max(math.Float64frombits((math.Float64bits(v38) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v39) & uint64(0x7fffffffffffffff))))
+				v41 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v40))
+				v42 := math.Float64bits(v41) & uint64(0x7ff0000000000000)
+				v43 := math.Float64frombits((uint64(0x7fe0000000000000) - v42))
+				v44, v45, v46 := float64(v38*v43), float64(v39*v43), scalar.Max(float64(((v12+v16)+(int64((v42>>52))-int64(1023)))), float64(-2150))
+				v47 := math.Float64bits(v44)
+				v48 := math.Float64frombits((v47 & uint64(0x7fffffffffffffff)))
+				v49 := v48 < float64(2.2250738585072014e-308)
+				v50 := math.Float64bits(scalar.Select(v49, float64(v48*float64(1.8446744073709552e+19)), v48))
+				v51 := v50 + uint64(0x8000000000000)
+				v52 := math.Float64frombits(((v51 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v53 := scalar.Select(v49, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v54 := scalar.Select((v48 == math.Float64frombits(0x7ff0000000000000)), v48, (math.Float64frombits(((v51 >> 52) | uint64(0x4338000000000000))) - v53))
+				v55 := scalar.Select((v48 == float64(0)), math.Float64frombits(0xfff0000000000000), v54)
+				v56 := scalar.Select((float64(0) <= v48), v55, math.Float64frombits(0x7ff8000000000001))
+				v57, v58 := math.Float64frombits((math.Float64bits(v56)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), math.Floor(scalar.Min(v46, float64(2150)))
+				v59 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v56+v58))) + float64(6.75539944105779e+15)
+				v60 := math.Float64bits(v59)
+				v61 := v60 >> 1
+				v62 := float64(float64(v52*math.Float64frombits((v61<<52))) * math.Float64frombits(((v60 - v61) << 52)))
+				v63, v64 := math.Float64frombits((math.Float64bits(v62) ^ (v47 & uint64(0x8000000000000000)))), math.Float64bits(v45)
+				v65 := math.Float64frombits((v64 & uint64(0x7fffffffffffffff)))
+				v66 := v65 < float64(2.2250738585072014e-308)
+				v67 := math.Float64bits(scalar.Select(v66, float64(v65*float64(1.8446744073709552e+19)), v65))
+				v68 := v67 + uint64(0x8000000000000)
+				v69 := math.Float64frombits(((v68 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v70 := scalar.Select(v66, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v71 := scalar.Select((v65 == math.Float64frombits(0x7ff0000000000000)), v65, (math.Float64frombits(((v68 >> 52) | uint64(0x4338000000000000))) - v70))
+				v72 := scalar.Select((v65 == float64(0)), math.Float64frombits(0xfff0000000000000), v71)
+				v73 := scalar.Select((float64(0) <= v65), v72, math.Float64frombits(0x7ff8000000000001))
+				v74 := math.Float64frombits((math.Float64bits(v73) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+				v75 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v73+v58))) + float64(6.75539944105779e+15)
+				v76 := math.Float64bits(v75)
+				v77 := v76 >> 1
+				v78 := float64(float64(v69*math.Float64frombits((v77<<52))) * math.Float64frombits(((v76 - v77) << 52)))
+				v79 := math.Float64frombits((math.Float64bits(v78) ^ (v64 & uint64(0x8000000000000000))))
+				v80 := float32(scalar.Select(v74, v79, v45))
+				*(*float32)(unsafe.Add(nil, v18)) = float32(scalar.Select(v57, v63, v44))
+				*(*float32)(unsafe.Add(nil, v18+4)) = v80
+				v17, v18, v19 = v17+v3, v18+v4, v19+-1
+				if v19 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v81 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v81*8+16640)) = v14
+			*(*float64)(unsafe.Add(nil, v1+v81*8+16648)) = v15
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v16
 			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -1165,9 +1360,23 @@ func cumprodComplex64Carry(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4, v5 := complex(float64(float64(1)), 0), *(*complex128)(unsafe.Add(nil, v1+v2*16))**(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v5
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v4 := v2 << 1
+		v5, v6, v7 := *(*float64)(unsafe.Add(nil, v1+v4*8)), *(*float64)(unsafe.Add(nil, v1+v4*8+8)), v2<<1
+		v8, v9 := *(*float64)(unsafe.Add(nil, v1+v7*8+16640)), *(*float64)(unsafe.Add(nil, v1+v7*8+16648))
+		v10, v11 := float64(v5*v8)-float64(v6*v9), float64(v5*v9)+float64(v6*v8)
+		v12 := *(*int64)(unsafe.Add(nil, v1+v2*8+8320)) + *(*int64)(unsafe.Add(nil, v1+v2*8+24960))
+		v13 := scalar.Max(math.Float64frombits((math.Float64bits(v10) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))))
+		v14 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v13))
+		v15 := math.Float64bits(v14) & uint64(0x7ff0000000000000)
+		v16 := math.Float64frombits((uint64(0x7fe0000000000000) - v15))
+		v17, v18, v19 := float64(v11*v16), v12+(int64((v15>>52))-int64(1023)), v2<<1
+		*(*float64)(unsafe.Add(nil, v1+v19*8)) = float64(v10 * v16)
+		*(*float64)(unsafe.Add(nil, v1+v19*8+8)) = v17
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = v18
+		v20 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v20*8+16640)) = float64(1)
+		*(*float64)(unsafe.Add(nil, v1+v20*8+16648)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+24960)) = int64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -1177,26 +1386,104 @@ func cumprodComplex128Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(1), float64(0), int64(0), v6, v7, v2
+		if 0 < v18 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v19, v20, v21, v22 := float64(1), float64(0), int64(0), scalar.Select(v18 < 64, v18, 64)
 				for {
-					v15 = v15 * (v10 * *(*complex128)(unsafe.Add(nil, v12)))
-					*(*complex128)(unsafe.Add(nil, v13)) = v9 * (v11 * v15)
-					v12, v13, v16 = v12+16, v13+16, v16+-1
-					if v16 <= 0 {
+					v23, v24 := *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v16+8))
+					v25 := scalar.Max(math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
+					v26 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v25))
+					v27 := math.Float64bits(v26) & uint64(0x7ff0000000000000)
+					v28 := math.Float64frombits((uint64(0x7fe0000000000000) - v27))
+					v29, v30 := float64(v23*v28), float64(v24*v28)
+					v31, v32 := float64(float64(1)*v29)-float64(float64(0)*v30), float64(float64(1)*v30)+float64(float64(0)*v29)
+					v33 := scalar.Max(math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))))
+					v34 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v33))
+					v35 := math.Float64bits(v34) & uint64(0x7ff0000000000000)
+					v36 := math.Float64frombits((uint64(0x7fe0000000000000) - v35))
+					v37, v38, v39 := float64(v31*v36), float64(v32*v36), (int64(0)+(int64((v27>>52))-int64(1023)))+(int64((v35>>52))-int64(1023))
+					v40, v41 := float64(v19*v37)-float64(v20*v38), float64(v19*v38)+float64(v20*v37)
+					v42 := scalar.Max(math.Float64frombits((math.Float64bits(v40) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v41) & uint64(0x7fffffffffffffff))))
+					v43 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v42))
+					v44 := math.Float64bits(v43) & uint64(0x7ff0000000000000)
+					v45 := math.Float64frombits((uint64(0x7fe0000000000000) - v44))
+					v46, v47 := float64(v41*v45), (v21+v39)+(int64((v44>>52))-int64(1023))
+					v19, v20, v21 = float64(v40*v45), v46, v47
+					v48, v49 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+					v50 := scalar.Max(math.Float64frombits((math.Float64bits(v48) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v49) & uint64(0x7fffffffffffffff))))
+					v51 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v50))
+					v52 := math.Float64bits(v51) & uint64(0x7ff0000000000000)
+					v53 := math.Float64frombits((uint64(0x7fe0000000000000) - v52))
+					v54, v55 := float64(v48*v53), float64(v49*v53)
+					v56, v57 := float64(v10*v54)-float64(v11*v55), float64(v10*v55)+float64(v11*v54)
+					v58 := scalar.Max(math.Float64frombits((math.Float64bits(v56) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v57) & uint64(0x7fffffffffffffff))))
+					v59 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v58))
+					v60 := math.Float64bits(v59) & uint64(0x7ff0000000000000)
+					v61 := math.Float64frombits((uint64(0x7fe0000000000000) - v60))
+					v62, v63, v64 := float64(v56*v61), float64(v57*v61), (v12+((v15+v21)+(int64((v52>>52))-int64(1023))))+(int64((v60>>52))-int64(1023))
+					v65 := math.Float64bits(v62)
+					v66 := math.Float64frombits((v65 & uint64(0x7fffffffffffffff)))
+					v67 := v66 < float64(2.2250738585072014e-308)
+					v68 := math.Float64bits(scalar.Select(v67, float64(v66*float64(1.8446744073709552e+19)), v66))
+					v69 := v68 + uint64(0x8000000000000)
+					v70 := math.Float64frombits(((v69 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v71 := scalar.Select(v67, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v72 := scalar.Select((v66 == math.Float64frombits(0x7ff0000000000000)), v66, (math.Float64frombits(((v69 >> 52) | uint64(0x4338000000000000))) - v71))
+					v73 := scalar.Select((v66 == float64(0)), math.Float64frombits(0xfff0000000000000), v72)
+					v74 := scalar.Select((float64(0) <= v66), v73, math.Float64frombits(0x7ff8000000000001))
+					v75 := math.Float64frombits((math.Float64bits(v74) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v76 := math.Floor(scalar.Min(scalar.Max(float64(v64), float64(-2150)), float64(2150)))
+					v77 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v74+v76))) + float64(6.75539944105779e+15)
+					v78 := math.Float64bits(v77)
+					v79 := v78 >> 1
+					v80 := float64(float64(v70*math.Float64frombits((v79<<52))) * math.Float64frombits(((v78 - v79) << 52)))
+					v81, v82 := math.Float64frombits((math.Float64bits(v80) ^ (v65 & uint64(0x8000000000000000)))), math.Float64bits(v63)
+					v83 := math.Float64frombits((v82 & uint64(0x7fffffffffffffff)))
+					v84 := v83 < float64(2.2250738585072014e-308)
+					v85 := math.Float64bits(scalar.Select(v84, float64(v83*float64(1.8446744073709552e+19)), v83))
+					v86 := v85 + uint64(0x8000000000000)
+					v87 := math.Float64frombits(((v86 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v88 := scalar.Select(v84, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v89 := scalar.Select((v83 == math.Float64frombits(0x7ff0000000000000)), v83, (math.Float64frombits(((v86 >> 52) | uint64(0x4338000000000000))) - v88))
+					v90 := scalar.Select((v83 == float64(0)), math.Float64frombits(0xfff0000000000000), v89)
+					v91 := scalar.Select((float64(0) <= v83), v90, math.Float64frombits(0x7ff8000000000001))
+					v92 := math.Float64frombits((math.Float64bits(v91) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v93 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v91+v76))) + float64(6.75539944105779e+15)
+					v94 := math.Float64bits(v93)
+					v95 := v94 >> 1
+					v96 := float64(float64(v87*math.Float64frombits((v95<<52))) * math.Float64frombits(((v94 - v95) << 52)))
+					v97 := math.Float64frombits((math.Float64bits(v96) ^ (v82 & uint64(0x8000000000000000))))
+					v98 := scalar.Select(v92, v97, v63)
+					*(*float64)(unsafe.Add(nil, v17)) = scalar.Select(v75, v81, v62)
+					*(*float64)(unsafe.Add(nil, v17+8)) = v98
+					v16, v17, v22 = v16+16, v17+16, v22+-1
+					if v22 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11*v15, v14+-64
-				if v14 <= 0 {
+				v99, v100 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+				v101 := scalar.Max(math.Float64frombits((math.Float64bits(v99) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v100) & uint64(0x7fffffffffffffff))))
+				v102 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v101))
+				v103 := math.Float64bits(v102) & uint64(0x7ff0000000000000)
+				v104 := math.Float64frombits((uint64(0x7fe0000000000000) - v103))
+				v105, v106 := float64(v100*v104), (v15+v21)+(int64((v103>>52))-int64(1023))
+				v13, v14, v15, v18 = float64(v99*v104), v105, v106, v18+-64
+				if v18 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v107, v108 := float64(v10*v13)-float64(v11*v14), float64(v10*v14)+float64(v11*v13)
+		v109 := scalar.Max(math.Float64frombits((math.Float64bits(v107) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v108) & uint64(0x7fffffffffffffff))))
+		v110 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v109))
+		v111 := math.Float64bits(v110) & uint64(0x7ff0000000000000)
+		v112 := math.Float64frombits((uint64(0x7fe0000000000000) - v111))
+		v113, v114, v115 := float64(v108*v112), (v12+v15)+(int64((v111>>52))-int64(1023)), v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v115*8)) = float64(v107 * v112)
+		*(*float64)(unsafe.Add(nil, v1+v115*8+8)) = v113
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v114
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1211,16 +1498,78 @@ func cumprodComplex128Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v5<<1
+			v14, v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v1+v13*8+16640)), *(*float64)(unsafe.Add(nil, v1+v13*8+16648)), *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v10 = v10 * (complex(float64(float64(1)), 0) * *(*complex128)(unsafe.Add(nil, v11)))
-				*(*complex128)(unsafe.Add(nil, v12)) = v9 * v10
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v20, v21 := *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8))
+				v22 := scalar.Max(math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))))
+				v23 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v22))
+				v24 := math.Float64bits(v23) & uint64(0x7ff0000000000000)
+				v25 := math.Float64frombits((uint64(0x7fe0000000000000) - v24))
+				v26, v27 := float64(v20*v25), float64(v21*v25)
+				v28, v29 := float64(float64(1)*v26)-float64(float64(0)*v27), float64(float64(1)*v27)+float64(float64(0)*v26)
+				v30 := scalar.Max(math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))))
+				v31 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v30))
+				v32 := math.Float64bits(v31) & uint64(0x7ff0000000000000)
+				v33 := math.Float64frombits((uint64(0x7fe0000000000000) - v32))
+				v34, v35, v36 := float64(v28*v33), float64(v29*v33), (int64(0)+(int64((v24>>52))-int64(1023)))+(int64((v32>>52))-int64(1023))
+				v37, v38 := float64(v14*v34)-float64(v15*v35), float64(v14*v35)+float64(v15*v34)
+				v39 := scalar.Max(math.Float64frombits((math.Float64bits(v37) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v38) & uint64(0x7fffffffffffffff))))
+				v40 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v39))
+				v41 := math.Float64bits(v40) & uint64(0x7ff0000000000000)
+				v42 := math.Float64frombits((uint64(0x7fe0000000000000) - v41))
+				v43, v44 := float64(v38*v42), (v16+v36)+(int64((v41>>52))-int64(1023))
+				v14, v15, v16 = float64(v37*v42), v43, v44
+				v45, v46 := float64(v10*v14)-float64(v11*v15), float64(v10*v15)+float64(v11*v14)
+				v47 := scalar.Max(math.Float64frombits((math.Float64bits(v45) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v46) & uint64(0x7fffffffffffffff))))
+				v48 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v47))
+				v49 := math.Float64bits(v48) & uint64(0x7ff0000000000000)
+				v50 := math.Float64frombits((uint64(0x7fe0000000000000) - v49))
+				v51, v52, v53 := float64(v45*v50), float64(v46*v50), scalar.Max(float64(((v12+v16)+(int64((v49>>52))-int64(1023)))), float64(-2150))
+				v54 := math.Float64bits(v51)
+				v55 := math.Float64frombits((v54 & uint64(0x7fffffffffffffff)))
+				v56 := v55 < float64(2.2250738585072014e-308)
+				v57 := math.Float64bits(scalar.Select(v56, float64(v55*float64(1.8446744073709552e+19)), v55))
+				v58 := v57 + uint64(0x8000000000000)
+				v59 := math.Float64frombits(((v58 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v60 := scalar.Select(v56, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v61 := scalar.Select((v55 == math.Float64frombits(0x7ff0000000000000)), v55, (math.Float64frombits(((v58 >> 52) | uint64(0x4338000000000000))) - v60))
+				v62 := scalar.Select((v55 == float64(0)), math.Float64frombits(0xfff0000000000000), v61)
+				v63 := scalar.Select((float64(0) <= v55), v62, math.Float64frombits(0x7ff8000000000001))
+				v64, v65 := math.Float64frombits((math.Float64bits(v63)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), math.Floor(scalar.Min(v53, float64(2150)))
+				v66 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v63+v65))) + float64(6.75539944105779e+15)
+				v67 := math.Float64bits(v66)
+				v68 := v67 >> 1
+				v69 := float64(float64(v59*math.Float64frombits((v68<<52))) * math.Float64frombits(((v67 - v68) << 52)))
+				v70, v71 := math.Float64frombits((math.Float64bits(v69) ^ (v54 & uint64(0x8000000000000000)))), math.Float64bits(v52)
+				v72 := math.Float64frombits((v71 & uint64(0x7fffffffffffffff)))
+				v73 := v72 < float64(2.2250738585072014e-308)
+				v74 := math.Float64bits(scalar.Select(v73, float64(v72*float64(1.8446744073709552e+19)), v72))
+				v75 := v74 + uint64(0x8000000000000)
+				v76 := math.Float64frombits(((v75 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v77 := scalar.Select(v73, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v78 := scalar.Select((v72 == math.Float64frombits(0x7ff0000000000000)), v72, (math.Float64frombits(((v75 >> 52) | uint64(0x4338000000000000))) - v77))
+				v79 := scalar.Select((v72 == float64(0)), math.Float64frombits(0xfff0000000000000), v78)
+				v80 := scalar.Select((float64(0) <= v72), v79, math.Float64frombits(0x7ff8000000000001))
+				v81 := math.Float64frombits((math.Float64bits(v80) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+				v82 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v80+v65))) + float64(6.75539944105779e+15)
+				v83 := math.Float64bits(v82)
+				v84 := v83 >> 1
+				v85 := float64(float64(v76*math.Float64frombits((v84<<52))) * math.Float64frombits(((v83 - v84) << 52)))
+				v86 := math.Float64frombits((math.Float64bits(v85) ^ (v71 & uint64(0x8000000000000000))))
+				v87 := scalar.Select(v81, v86, v52)
+				*(*float64)(unsafe.Add(nil, v18)) = scalar.Select(v64, v70, v51)
+				*(*float64)(unsafe.Add(nil, v18+8)) = v87
+				v17, v18, v19 = v17+v3, v18+v4, v19+-1
+				if v19 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v88 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v88*8+16640)) = v14
+			*(*float64)(unsafe.Add(nil, v1+v88*8+16648)) = v15
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v16
 			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -1465,27 +1814,101 @@ func nancumprodComplex64Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(1), float64(0), int64(0), v6, v7, v2
+		if 0 < v18 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v19, v20, v21, v22 := float64(1), float64(0), int64(0), scalar.Select(v18 < 64, v18, 64)
 				for {
-					v17 := complex128(*(*complex64)(unsafe.Add(nil, v12)))
-					v15 = v15 * (v10 * scalar.Select((v17 == v17), v17, v10))
-					*(*complex64)(unsafe.Add(nil, v13)) = complex64((v9 * (v11 * v15)))
-					v12, v13, v16 = v12+8, v13+8, v16+-1
-					if v16 <= 0 {
+					v23, v24 := float64(*(*float32)(unsafe.Add(nil, v16))), float64(*(*float32)(unsafe.Add(nil, v16+4)))
+					v25 := (v23 == v23) && (v24 == v24)
+					v26, v27 := scalar.Select(v25, v23, float64(1)), scalar.Select(v25, v24, float64(0))
+					v28, v29 := float64(float64(1)*v26)-float64(float64(0)*v27), float64(float64(1)*v27)+float64(float64(0)*v26)
+					v30 := scalar.Max(math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))))
+					v31 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v30))
+					v32 := math.Float64bits(v31) & uint64(0x7ff0000000000000)
+					v33 := math.Float64frombits((uint64(0x7fe0000000000000) - v32))
+					v34, v35 := float64(v28*v33), float64(v29*v33)
+					v36, v37 := float64(v19*v34)-float64(v20*v35), float64(v19*v35)+float64(v20*v34)
+					v38 := scalar.Max(math.Float64frombits((math.Float64bits(v36) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v37) & uint64(0x7fffffffffffffff))))
+					v39 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v38))
+					v40 := math.Float64bits(v39) & uint64(0x7ff0000000000000)
+					v41 := math.Float64frombits((uint64(0x7fe0000000000000) - v40))
+					v42, v43 := float64(v37*v41), (v21+(int64(0)+(int64((v32>>52))-int64(1023))))+(int64((v40>>52))-int64(1023))
+					v19, v20, v21 = float64(v36*v41), v42, v43
+					v44, v45 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+					v46 := scalar.Max(math.Float64frombits((math.Float64bits(v44) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v45) & uint64(0x7fffffffffffffff))))
+					v47 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v46))
+					v48 := math.Float64bits(v47) & uint64(0x7ff0000000000000)
+					v49 := math.Float64frombits((uint64(0x7fe0000000000000) - v48))
+					v50, v51 := float64(v44*v49), float64(v45*v49)
+					v52, v53 := float64(v10*v50)-float64(v11*v51), float64(v10*v51)+float64(v11*v50)
+					v54 := scalar.Max(math.Float64frombits((math.Float64bits(v52) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v53) & uint64(0x7fffffffffffffff))))
+					v55 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v54))
+					v56 := math.Float64bits(v55) & uint64(0x7ff0000000000000)
+					v57 := math.Float64frombits((uint64(0x7fe0000000000000) - v56))
+					v58, v59, v60 := float64(v52*v57), float64(v53*v57), (v12+((v15+v21)+(int64((v48>>52))-int64(1023))))+(int64((v56>>52))-int64(1023))
+					v61 := math.Float64bits(v58)
+					v62 := math.Float64frombits((v61 & uint64(0x7fffffffffffffff)))
+					v63 := v62 < float64(2.2250738585072014e-308)
+					v64 := math.Float64bits(scalar.Select(v63, float64(v62*float64(1.8446744073709552e+19)), v62))
+					v65 := v64 + uint64(0x8000000000000)
+					v66 := math.Float64frombits(((v65 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v67 := scalar.Select(v63, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v68 := scalar.Select((v62 == math.Float64frombits(0x7ff0000000000000)), v62, (math.Float64frombits(((v65 >> 52) | uint64(0x4338000000000000))) - v67))
+					v69 := scalar.Select((v62 == float64(0)), math.Float64frombits(0xfff0000000000000), v68)
+					v70 := scalar.Select((float64(0) <= v62), v69, math.Float64frombits(0x7ff8000000000001))
+					v71 := math.Float64frombits((math.Float64bits(v70) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v72 := math.Floor(scalar.Min(scalar.Max(float64(v60), float64(-2150)), float64(2150)))
+					v73 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v70+v72))) + float64(6.75539944105779e+15)
+					v74 := math.Float64bits(v73)
+					v75 := v74 >> 1
+					v76 := float64(float64(v66*math.Float64frombits((v75<<52))) * math.Float64frombits(((v74 - v75) << 52)))
+					v77, v78 := math.Float64frombits((math.Float64bits(v76) ^ (v61 & uint64(0x8000000000000000)))), math.Float64bits(v59)
+					v79 := math.Float64frombits((v78 & uint64(0x7fffffffffffffff)))
+					v80 := v79 < float64(2.2250738585072014e-308)
+					v81 := math.Float64bits(scalar.Select(v80, float64(v79*float64(1.8446744073709552e+19)), v79))
+					v82 := v81 + uint64(0x8000000000000)
+					v83 := math.Float64frombits(((v82 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v84 := scalar.Select(v80, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v85 := scalar.Select((v79 == math.Float64frombits(0x7ff0000000000000)), v79, (math.Float64frombits(((v82 >> 52) | uint64(0x4338000000000000))) - v84))
+					v86 := scalar.Select((v79 == float64(0)), math.Float64frombits(0xfff0000000000000), v85)
+					v87 := scalar.Select((float64(0) <= v79), v86, math.Float64frombits(0x7ff8000000000001))
+					v88 := math.Float64frombits((math.Float64bits(v87) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v89 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v87+v72))) + float64(6.75539944105779e+15)
+					v90 := math.Float64bits(v89)
+					v91 := v90 >> 1
+					v92 := float64(float64(v83*math.Float64frombits((v91<<52))) * math.Float64frombits(((v90 - v91) << 52)))
+					v93 := math.Float64frombits((math.Float64bits(v92) ^ (v78 & uint64(0x8000000000000000))))
+					v94 := float32(scalar.Select(v88, v93, v59))
+					*(*float32)(unsafe.Add(nil, v17)) = float32(scalar.Select(v71, v77, v58))
+					*(*float32)(unsafe.Add(nil, v17+4)) = v94
+					v16, v17, v22 = v16+8, v17+8, v22+-1
+					if v22 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11*v15, v14+-64
-				if v14 <= 0 {
+				v95, v96 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+				v97 := scalar.Max(math.Float64frombits((math.Float64bits(v95) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v96) & uint64(0x7fffffffffffffff))))
+				v98 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v97))
+				v99 := math.Float64bits(v98) & uint64(0x7ff0000000000000)
+				v100 := math.Float64frombits((uint64(0x7fe0000000000000) - v99))
+				v101, v102 := float64(v96*v100), (v15+v21)+(int64((v99>>52))-int64(1023))
+				v13, v14, v15, v18 = float64(v95*v100), v101, v102, v18+-64
+				if v18 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v103, v104 := float64(v10*v13)-float64(v11*v14), float64(v10*v14)+float64(v11*v13)
+		v105 := scalar.Max(math.Float64frombits((math.Float64bits(v103) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v104) & uint64(0x7fffffffffffffff))))
+		v106 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v105))
+		v107 := math.Float64bits(v106) & uint64(0x7ff0000000000000)
+		v108 := math.Float64frombits((uint64(0x7fe0000000000000) - v107))
+		v109, v110, v111 := float64(v104*v108), (v12+v15)+(int64((v107>>52))-int64(1023)), v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v111*8)) = float64(v103 * v108)
+		*(*float64)(unsafe.Add(nil, v1+v111*8+8)) = v109
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v110
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1500,17 +1923,75 @@ func nancumprodComplex64Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v5<<1
+			v14, v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v1+v13*8+16640)), *(*float64)(unsafe.Add(nil, v1+v13*8+16648)), *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v14, v15 := complex(float64(float64(1)), 0), complex128(*(*complex64)(unsafe.Add(nil, v11)))
-				v10 = v10 * (v14 * scalar.Select((v15 == v15), v15, v14))
-				*(*complex64)(unsafe.Add(nil, v12)) = complex64((v9 * v10))
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v20, v21 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(*(*float32)(unsafe.Add(nil, v17+4)))
+				v22 := (v20 == v20) && (v21 == v21)
+				v23, v24 := scalar.Select(v22, v20, float64(1)), scalar.Select(v22, v21, float64(0))
+				v25, v26 := float64(float64(1)*v23)-float64(float64(0)*v24), float64(float64(1)*v24)+float64(float64(0)*v23)
+				v27 := scalar.Max(math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))))
+				v28 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v27))
+				v29 := math.Float64bits(v28) & uint64(0x7ff0000000000000)
+				v30 := math.Float64frombits((uint64(0x7fe0000000000000) - v29))
+				v31, v32 := float64(v25*v30), float64(v26*v30)
+				v33, v34 := float64(v14*v31)-float64(v15*v32), float64(v14*v32)+float64(v15*v31)
+				v35 := scalar.Max(math.Float64frombits((math.Float64bits(v33) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff))))
+				v36 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v35))
+				v37 := math.Float64bits(v36) & uint64(0x7ff0000000000000)
+				v38 := math.Float64frombits((uint64(0x7fe0000000000000) - v37))
+				v39, v40 := float64(v34*v38), (v16+(int64(0)+(int64((v29>>52))-int64(1023))))+(int64((v37>>52))-int64(1023))
+				v14, v15, v16 = float64(v33*v38), v39, v40
+				v41, v42 := float64(v10*v14)-float64(v11*v15), float64(v10*v15)+float64(v11*v14)
+				v43 := scalar.Max(math.Float64frombits((math.Float64bits(v41) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v42) & uint64(0x7fffffffffffffff))))
+				v44 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v43))
+				v45 := math.Float64bits(v44) & uint64(0x7ff0000000000000)
+				v46 := math.Float64frombits((uint64(0x7fe0000000000000) - v45))
+				v47, v48, v49 := float64(v41*v46), float64(v42*v46), scalar.Max(float64(((v12+v16)+(int64((v45>>52))-int64(1023)))), float64(-2150))
+				v50 := math.Float64bits(v47)
+				v51 := math.Float64frombits((v50 & uint64(0x7fffffffffffffff)))
+				v52 := v51 < float64(2.2250738585072014e-308)
+				v53 := math.Float64bits(scalar.Select(v52, float64(v51*float64(1.8446744073709552e+19)), v51))
+				v54 := v53 + uint64(0x8000000000000)
+				v55 := math.Float64frombits(((v54 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v56 := scalar.Select(v52, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v57 := scalar.Select((v51 == math.Float64frombits(0x7ff0000000000000)), v51, (math.Float64frombits(((v54 >> 52) | uint64(0x4338000000000000))) - v56))
+				v58 := scalar.Select((v51 == float64(0)), math.Float64frombits(0xfff0000000000000), v57)
+				v59 := scalar.Select((float64(0) <= v51), v58, math.Float64frombits(0x7ff8000000000001))
+				v60, v61 := math.Float64frombits((math.Float64bits(v59)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), math.Floor(scalar.Min(v49, float64(2150)))
+				v62 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v59+v61))) + float64(6.75539944105779e+15)
+				v63 := math.Float64bits(v62)
+				v64 := v63 >> 1
+				v65 := float64(float64(v55*math.Float64frombits((v64<<52))) * math.Float64frombits(((v63 - v64) << 52)))
+				v66, v67 := math.Float64frombits((math.Float64bits(v65) ^ (v50 & uint64(0x8000000000000000)))), math.Float64bits(v48)
+				v68 := math.Float64frombits((v67 & uint64(0x7fffffffffffffff)))
+				v69 := v68 < float64(2.2250738585072014e-308)
+				v70 := math.Float64bits(scalar.Select(v69, float64(v68*float64(1.8446744073709552e+19)), v68))
+				v71 := v70 + uint64(0x8000000000000)
+				v72 := math.Float64frombits(((v71 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v73 := scalar.Select(v69, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v74 := scalar.Select((v68 == math.Float64frombits(0x7ff0000000000000)), v68, (math.Float64frombits(((v71 >> 52) | uint64(0x4338000000000000))) - v73))
+				v75 := scalar.Select((v68 == float64(0)), math.Float64frombits(0xfff0000000000000), v74)
+				v76 := scalar.Select((float64(0) <= v68), v75, math.Float64frombits(0x7ff8000000000001))
+				v77 := math.Float64frombits((math.Float64bits(v76) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+				v78 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v76+v61))) + float64(6.75539944105779e+15)
+				v79 := math.Float64bits(v78)
+				v80 := v79 >> 1
+				v81 := float64(float64(v72*math.Float64frombits((v80<<52))) * math.Float64frombits(((v79 - v80) << 52)))
+				v82 := math.Float64frombits((math.Float64bits(v81) ^ (v67 & uint64(0x8000000000000000))))
+				v83 := float32(scalar.Select(v77, v82, v48))
+				*(*float32)(unsafe.Add(nil, v18)) = float32(scalar.Select(v60, v66, v47))
+				*(*float32)(unsafe.Add(nil, v18+4)) = v83
+				v17, v18, v19 = v17+v3, v18+v4, v19+-1
+				if v19 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v84 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v84*8+16640)) = v14
+			*(*float64)(unsafe.Add(nil, v1+v84*8+16648)) = v15
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v16
 			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
 			if v8 < 0 {
 				break
@@ -1525,27 +2006,106 @@ func nancumprodComplex128Inner(a *kernel.Args) {
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	for {
-		v9, v10 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), complex(float64(float64(1)), 0)
-		v11, v12, v13, v14 := v10, v6, v7, v2
-		if 0 < v14 {
+		v9 := v5 << 1
+		v10, v11, v12, v13, v14, v15, v16, v17, v18 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), float64(1), float64(0), int64(0), v6, v7, v2
+		if 0 < v18 {
 			for {
-				v15, v16 := v10, scalar.Select(v14 < 64, v14, 64)
+				v19, v20, v21, v22 := float64(1), float64(0), int64(0), scalar.Select(v18 < 64, v18, 64)
 				for {
-					v17 := *(*complex128)(unsafe.Add(nil, v12))
-					v15 = v15 * (v10 * scalar.Select((v17 == v17), v17, v10))
-					*(*complex128)(unsafe.Add(nil, v13)) = v9 * (v11 * v15)
-					v12, v13, v16 = v12+16, v13+16, v16+-1
-					if v16 <= 0 {
+					v23, v24 := *(*float64)(unsafe.Add(nil, v16)), *(*float64)(unsafe.Add(nil, v16+8))
+					v25 := (v23 == v23) && (v24 == v24)
+					v26, v27 := scalar.Select(v25, v23, float64(1)), scalar.Select(v25, v24, float64(0))
+					v28 := scalar.Max(math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v27) & uint64(0x7fffffffffffffff))))
+					v29 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v28))
+					v30 := math.Float64bits(v29) & uint64(0x7ff0000000000000)
+					v31 := math.Float64frombits((uint64(0x7fe0000000000000) - v30))
+					v32, v33 := float64(v26*v31), float64(v27*v31)
+					v34, v35 := float64(float64(1)*v32)-float64(float64(0)*v33), float64(float64(1)*v33)+float64(float64(0)*v32)
+					v36 := scalar.Max(math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v35) & uint64(0x7fffffffffffffff))))
+					v37 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v36))
+					v38 := math.Float64bits(v37) & uint64(0x7ff0000000000000)
+					v39 := math.Float64frombits((uint64(0x7fe0000000000000) - v38))
+					v40, v41, v42 := float64(v34*v39), float64(v35*v39), (int64(0)+(int64((v30>>52))-int64(1023)))+(int64((v38>>52))-int64(1023))
+					v43, v44 := float64(v19*v40)-float64(v20*v41), float64(v19*v41)+float64(v20*v40)
+					v45 := scalar.Max(math.Float64frombits((math.Float64bits(v43) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v44) & uint64(0x7fffffffffffffff))))
+					v46 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v45))
+					v47 := math.Float64bits(v46) & uint64(0x7ff0000000000000)
+					v48 := math.Float64frombits((uint64(0x7fe0000000000000) - v47))
+					v49, v50 := float64(v44*v48), (v21+v42)+(int64((v47>>52))-int64(1023))
+					v19, v20, v21 = float64(v43*v48), v49, v50
+					v51, v52 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+					v53 := scalar.Max(math.Float64frombits((math.Float64bits(v51) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v52) & uint64(0x7fffffffffffffff))))
+					v54 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v53))
+					v55 := math.Float64bits(v54) & uint64(0x7ff0000000000000)
+					v56 := math.Float64frombits((uint64(0x7fe0000000000000) - v55))
+					v57, v58 := float64(v51*v56), float64(v52*v56)
+					v59, v60 := float64(v10*v57)-float64(v11*v58), float64(v10*v58)+float64(v11*v57)
+					v61 := scalar.Max(math.Float64frombits((math.Float64bits(v59) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v60) & uint64(0x7fffffffffffffff))))
+					v62 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v61))
+					v63 := math.Float64bits(v62) & uint64(0x7ff0000000000000)
+					v64 := math.Float64frombits((uint64(0x7fe0000000000000) - v63))
+					v65, v66, v67 := float64(v59*v64), float64(v60*v64), (v12+((v15+v21)+(int64((v55>>52))-int64(1023))))+(int64((v63>>52))-int64(1023))
+					v68 := math.Float64bits(v65)
+					v69 := math.Float64frombits((v68 & uint64(0x7fffffffffffffff)))
+					v70 := v69 < float64(2.2250738585072014e-308)
+					v71 := math.Float64bits(scalar.Select(v70, float64(v69*float64(1.8446744073709552e+19)), v69))
+					v72 := v71 + uint64(0x8000000000000)
+					v73 := math.Float64frombits(((v72 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v74 := scalar.Select(v70, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v75 := scalar.Select((v69 == math.Float64frombits(0x7ff0000000000000)), v69, (math.Float64frombits(((v72 >> 52) | uint64(0x4338000000000000))) - v74))
+					v76 := scalar.Select((v69 == float64(0)), math.Float64frombits(0xfff0000000000000), v75)
+					v77 := scalar.Select((float64(0) <= v69), v76, math.Float64frombits(0x7ff8000000000001))
+					v78 := math.Float64frombits((math.Float64bits(v77) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v79 := math.Floor(scalar.Min(scalar.Max(float64(v67), float64(-2150)), float64(2150)))
+					v80 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v77+v79))) + float64(6.75539944105779e+15)
+					v81 := math.Float64bits(v80)
+					v82 := v81 >> 1
+					v83 := float64(float64(v73*math.Float64frombits((v82<<52))) * math.Float64frombits(((v81 - v82) << 52)))
+					v84, v85 := math.Float64frombits((math.Float64bits(v83) ^ (v68 & uint64(0x8000000000000000)))), math.Float64bits(v66)
+					v86 := math.Float64frombits((v85 & uint64(0x7fffffffffffffff)))
+					v87 := v86 < float64(2.2250738585072014e-308)
+					v88 := math.Float64bits(scalar.Select(v87, float64(v86*float64(1.8446744073709552e+19)), v86))
+					v89 := v88 + uint64(0x8000000000000)
+					v90 := math.Float64frombits(((v89 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+					v91 := scalar.Select(v87, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+					v92 := scalar.Select((v86 == math.Float64frombits(0x7ff0000000000000)), v86, (math.Float64frombits(((v89 >> 52) | uint64(0x4338000000000000))) - v91))
+					v93 := scalar.Select((v86 == float64(0)), math.Float64frombits(0xfff0000000000000), v92)
+					v94 := scalar.Select((float64(0) <= v86), v93, math.Float64frombits(0x7ff8000000000001))
+					v95 := math.Float64frombits((math.Float64bits(v94) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+					v96 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v94+v79))) + float64(6.75539944105779e+15)
+					v97 := math.Float64bits(v96)
+					v98 := v97 >> 1
+					v99 := float64(float64(v90*math.Float64frombits((v98<<52))) * math.Float64frombits(((v97 - v98) << 52)))
+					v100 := math.Float64frombits((math.Float64bits(v99) ^ (v85 & uint64(0x8000000000000000))))
+					v101 := scalar.Select(v95, v100, v66)
+					*(*float64)(unsafe.Add(nil, v17)) = scalar.Select(v78, v84, v65)
+					*(*float64)(unsafe.Add(nil, v17+8)) = v101
+					v16, v17, v22 = v16+16, v17+16, v22+-1
+					if v22 <= 0 {
 						break
 					}
 				}
-				v11, v14 = v11*v15, v14+-64
-				if v14 <= 0 {
+				v102, v103 := float64(v13*v19)-float64(v14*v20), float64(v13*v20)+float64(v14*v19)
+				v104 := scalar.Max(math.Float64frombits((math.Float64bits(v102) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v103) & uint64(0x7fffffffffffffff))))
+				v105 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v104))
+				v106 := math.Float64bits(v105) & uint64(0x7ff0000000000000)
+				v107 := math.Float64frombits((uint64(0x7fe0000000000000) - v106))
+				v108, v109 := float64(v103*v107), (v15+v21)+(int64((v106>>52))-int64(1023))
+				v13, v14, v15, v18 = float64(v102*v107), v108, v109, v18+-64
+				if v18 <= 0 {
 					break
 				}
 			}
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v5*16)) = v9 * v11
+		v110, v111 := float64(v10*v13)-float64(v11*v14), float64(v10*v14)+float64(v11*v13)
+		v112 := scalar.Max(math.Float64frombits((math.Float64bits(v110) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v111) & uint64(0x7fffffffffffffff))))
+		v113 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v112))
+		v114 := math.Float64bits(v113) & uint64(0x7ff0000000000000)
+		v115 := math.Float64frombits((uint64(0x7fe0000000000000) - v114))
+		v116, v117, v118 := float64(v111*v115), (v12+v15)+(int64((v114>>52))-int64(1023)), v5<<1
+		*(*float64)(unsafe.Add(nil, v1+v118*8)) = float64(v110 * v115)
+		*(*float64)(unsafe.Add(nil, v1+v118*8+8)) = v116
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v117
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1560,17 +2120,80 @@ func nancumprodComplex128Outer(a *kernel.Args) {
 	v8 = v8 + -1
 	if 0 <= v8 {
 		for {
-			v9, v10, v11, v12, v13 := *(*complex128)(unsafe.Add(nil, v1+v5*16)), *(*complex128)(unsafe.Add(nil, v1+v5*16+8320)), v6, v7, v2
+			v9 := v5 << 1
+			v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v9*8)), *(*float64)(unsafe.Add(nil, v1+v9*8+8)), *(*int64)(unsafe.Add(nil, v1+v5*8+8320)), v5<<1
+			v14, v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v1+v13*8+16640)), *(*float64)(unsafe.Add(nil, v1+v13*8+16648)), *(*int64)(unsafe.Add(nil, v1+v5*8+24960)), v6, v7, v2
 			for {
-				v14, v15 := *(*complex128)(unsafe.Add(nil, v11)), complex(float64(float64(1)), 0)
-				v10 = v10 * (v15 * scalar.Select((v14 == v14), v14, v15))
-				*(*complex128)(unsafe.Add(nil, v12)) = v9 * v10
-				v11, v12, v13 = v11+v3, v12+v4, v13+-1
-				if v13 <= 0 {
+				v20, v21 := *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8))
+				v22 := (v20 == v20) && (v21 == v21)
+				v23, v24 := scalar.Select(v22, v20, float64(1)), scalar.Select(v22, v21, float64(0))
+				v25 := scalar.Max(math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
+				v26 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v25))
+				v27 := math.Float64bits(v26) & uint64(0x7ff0000000000000)
+				v28 := math.Float64frombits((uint64(0x7fe0000000000000) - v27))
+				v29, v30 := float64(v23*v28), float64(v24*v28)
+				v31, v32 := float64(float64(1)*v29)-float64(float64(0)*v30), float64(float64(1)*v30)+float64(float64(0)*v29)
+				v33 := scalar.Max(math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))))
+				v34 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v33))
+				v35 := math.Float64bits(v34) & uint64(0x7ff0000000000000)
+				v36 := math.Float64frombits((uint64(0x7fe0000000000000) - v35))
+				v37, v38, v39 := float64(v31*v36), float64(v32*v36), (int64(0)+(int64((v27>>52))-int64(1023)))+(int64((v35>>52))-int64(1023))
+				v40, v41 := float64(v14*v37)-float64(v15*v38), float64(v14*v38)+float64(v15*v37)
+				v42 := scalar.Max(math.Float64frombits((math.Float64bits(v40) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v41) & uint64(0x7fffffffffffffff))))
+				v43 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v42))
+				v44 := math.Float64bits(v43) & uint64(0x7ff0000000000000)
+				v45 := math.Float64frombits((uint64(0x7fe0000000000000) - v44))
+				v46, v47 := float64(v41*v45), (v16+v39)+(int64((v44>>52))-int64(1023))
+				v14, v15, v16 = float64(v40*v45), v46, v47
+				v48, v49 := float64(v10*v14)-float64(v11*v15), float64(v10*v15)+float64(v11*v14)
+				v50 := scalar.Max(math.Float64frombits((math.Float64bits(v48) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v49) & uint64(0x7fffffffffffffff))))
+				v51 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v50))
+				v52 := math.Float64bits(v51) & uint64(0x7ff0000000000000)
+				v53 := math.Float64frombits((uint64(0x7fe0000000000000) - v52))
+				v54, v55, v56 := float64(v48*v53), float64(v49*v53), scalar.Max(float64(((v12+v16)+(int64((v52>>52))-int64(1023)))), float64(-2150))
+				v57 := math.Float64bits(v54)
+				v58 := math.Float64frombits((v57 & uint64(0x7fffffffffffffff)))
+				v59 := v58 < float64(2.2250738585072014e-308)
+				v60 := math.Float64bits(scalar.Select(v59, float64(v58*float64(1.8446744073709552e+19)), v58))
+				v61 := v60 + uint64(0x8000000000000)
+				v62 := math.Float64frombits(((v61 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v63 := scalar.Select(v59, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v64 := scalar.Select((v58 == math.Float64frombits(0x7ff0000000000000)), v58, (math.Float64frombits(((v61 >> 52) | uint64(0x4338000000000000))) - v63))
+				v65 := scalar.Select((v58 == float64(0)), math.Float64frombits(0xfff0000000000000), v64)
+				v66 := scalar.Select((float64(0) <= v58), v65, math.Float64frombits(0x7ff8000000000001))
+				v67, v68 := math.Float64frombits((math.Float64bits(v66)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), math.Floor(scalar.Min(v56, float64(2150)))
+				v69 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v66+v68))) + float64(6.75539944105779e+15)
+				v70 := math.Float64bits(v69)
+				v71 := v70 >> 1
+				v72 := float64(float64(v62*math.Float64frombits((v71<<52))) * math.Float64frombits(((v70 - v71) << 52)))
+				v73, v74 := math.Float64frombits((math.Float64bits(v72) ^ (v57 & uint64(0x8000000000000000)))), math.Float64bits(v55)
+				v75 := math.Float64frombits((v74 & uint64(0x7fffffffffffffff)))
+				v76 := v75 < float64(2.2250738585072014e-308)
+				v77 := math.Float64bits(scalar.Select(v76, float64(v75*float64(1.8446744073709552e+19)), v75))
+				v78 := v77 + uint64(0x8000000000000)
+				v79 := math.Float64frombits(((v78 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+				v80 := scalar.Select(v76, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+				v81 := scalar.Select((v75 == math.Float64frombits(0x7ff0000000000000)), v75, (math.Float64frombits(((v78 >> 52) | uint64(0x4338000000000000))) - v80))
+				v82 := scalar.Select((v75 == float64(0)), math.Float64frombits(0xfff0000000000000), v81)
+				v83 := scalar.Select((float64(0) <= v75), v82, math.Float64frombits(0x7ff8000000000001))
+				v84 := math.Float64frombits((math.Float64bits(v83) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+				v85 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v83+v68))) + float64(6.75539944105779e+15)
+				v86 := math.Float64bits(v85)
+				v87 := v86 >> 1
+				v88 := float64(float64(v79*math.Float64frombits((v87<<52))) * math.Float64frombits(((v86 - v87) << 52)))
+				v89 := math.Float64frombits((math.Float64bits(v88) ^ (v74 & uint64(0x8000000000000000))))
+				v90 := scalar.Select(v84, v89, v55)
+				*(*float64)(unsafe.Add(nil, v18)) = scalar.Select(v67, v73, v54)
+				*(*float64)(unsafe.Add(nil, v18+8)) = v90
+				v17, v18, v19 = v17+v3, v18+v4, v19+-1
+				if v19 <= 0 {
 					break
 				}
 			}
-			*(*complex128)(unsafe.Add(nil, v1+v5*16+8320)) = v10
+			v91 := v5 << 1
+			*(*float64)(unsafe.Add(nil, v1+v91*8+16640)) = v14
+			*(*float64)(unsafe.Add(nil, v1+v91*8+16648)) = v15
+			*(*int64)(unsafe.Add(nil, v1+v5*8+24960)) = v16
 			v6, v7, v5, v8 = v6+16, v7+16, v5+1, v8+-1
 			if v8 < 0 {
 				break

@@ -71,6 +71,18 @@ func absFloat64AVX2(a *kernel.Args)
 func absFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func absComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func absComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func absComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func absComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func absFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -111,6 +123,18 @@ func negativeFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func negativeFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func negativeComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func negativeComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func negativeFloat16AVX2(a *kernel.Args)
@@ -347,6 +371,18 @@ func reciprocalFloat64AVX2(a *kernel.Args)
 func reciprocalFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func reciprocalComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func reciprocalComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func reciprocalComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func reciprocalFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -393,6 +429,18 @@ func squareFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func squareFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func squareComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func squareComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func squareComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func squareComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func squareFloat16AVX2(a *kernel.Args)
@@ -479,6 +527,18 @@ func isnanFloat64AVX2(a *kernel.Args)
 func isnanFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func isnanComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func isnanComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func isnanComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func isnanFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -501,6 +561,18 @@ func isinfFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func isinfFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isinfComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func isinfComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func isinfComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func isinfFloat16AVX2(a *kernel.Args)
@@ -537,6 +609,18 @@ func isfiniteFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func isfiniteFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func isfiniteFloat16AVX2(a *kernel.Args)
@@ -821,6 +905,18 @@ func sqrtFloat64AVX2(a *kernel.Args)
 func sqrtFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func sqrtComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func sqrtComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func sqrtComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func sqrtFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -869,6 +965,18 @@ func expFloat64AVX2(a *kernel.Args)
 func expFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func expComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func expComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func expComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func expComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func expm1Float32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -879,6 +987,18 @@ func expm1Float64AVX2(a *kernel.Args)
 
 //go:noescape
 func expm1Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func expm1Complex64AVX2(a *kernel.Args)
+
+//go:noescape
+func expm1Complex64AVX512(a *kernel.Args)
+
+//go:noescape
+func expm1Complex128AVX2(a *kernel.Args)
+
+//go:noescape
+func expm1Complex128AVX512(a *kernel.Args)
 
 //go:noescape
 func logFloat32AVX2(a *kernel.Args)
@@ -893,6 +1013,18 @@ func logFloat64AVX2(a *kernel.Args)
 func logFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func logComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func logComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func logComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func logComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func log2Float32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -903,6 +1035,18 @@ func log2Float64AVX2(a *kernel.Args)
 
 //go:noescape
 func log2Float64AVX512(a *kernel.Args)
+
+//go:noescape
+func log2Complex64AVX2(a *kernel.Args)
+
+//go:noescape
+func log2Complex64AVX512(a *kernel.Args)
+
+//go:noescape
+func log2Complex128AVX2(a *kernel.Args)
+
+//go:noescape
+func log2Complex128AVX512(a *kernel.Args)
 
 //go:noescape
 func log10Float32AVX2(a *kernel.Args)
@@ -917,6 +1061,18 @@ func log10Float64AVX2(a *kernel.Args)
 func log10Float64AVX512(a *kernel.Args)
 
 //go:noescape
+func log10Complex64AVX2(a *kernel.Args)
+
+//go:noescape
+func log10Complex64AVX512(a *kernel.Args)
+
+//go:noescape
+func log10Complex128AVX2(a *kernel.Args)
+
+//go:noescape
+func log10Complex128AVX512(a *kernel.Args)
+
+//go:noescape
 func log1pFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -927,6 +1083,18 @@ func log1pFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func log1pFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func log1pComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func log1pComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func log1pComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func log1pComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func sinFloat32AVX2(a *kernel.Args)
@@ -941,6 +1109,18 @@ func sinFloat64AVX2(a *kernel.Args)
 func sinFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func sinComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func sinComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func sinComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func sinComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func cosFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -951,6 +1131,18 @@ func cosFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func cosFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func cosComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func cosComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func cosComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func cosComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func tanFloat32AVX2(a *kernel.Args)
@@ -965,6 +1157,18 @@ func tanFloat64AVX2(a *kernel.Args)
 func tanFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func tanComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func tanComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func tanComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func arcsinFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -975,6 +1179,18 @@ func arcsinFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func arcsinFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func arccosFloat32AVX2(a *kernel.Args)
@@ -989,6 +1205,18 @@ func arccosFloat64AVX2(a *kernel.Args)
 func arccosFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func arccosComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arccosComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arccosComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arccosComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func arctanFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -999,6 +1227,18 @@ func arctanFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func arctanFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func sinhFloat32AVX2(a *kernel.Args)
@@ -1013,6 +1253,18 @@ func sinhFloat64AVX2(a *kernel.Args)
 func sinhFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func sinhComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func sinhComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func sinhComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func sinhComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func coshFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1023,6 +1275,18 @@ func coshFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func coshFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func coshComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func coshComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func coshComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func coshComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func tanhFloat32AVX2(a *kernel.Args)
@@ -1037,6 +1301,18 @@ func tanhFloat64AVX2(a *kernel.Args)
 func tanhFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func tanhComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func tanhComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func tanhComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func arcsinhFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1047,6 +1323,18 @@ func arcsinhFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func arcsinhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func arccoshFloat32AVX2(a *kernel.Args)
@@ -1061,6 +1349,18 @@ func arccoshFloat64AVX2(a *kernel.Args)
 func arccoshFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func arccoshComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arccoshComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arccoshComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func arctanhFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -1071,6 +1371,18 @@ func arctanhFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func arctanhFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func erfFloat32AVX2(a *kernel.Args)
@@ -2147,6 +2459,18 @@ func notFiniteFloat64AVX2(a *kernel.Args)
 func notFiniteFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func notFiniteComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func notFiniteComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func notFiniteComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func notFiniteComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func isPositiveBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2291,6 +2615,108 @@ func isNegativeBFloat16AVX2(a *kernel.Args)
 func isNegativeBFloat16AVX512(a *kernel.Args)
 
 //go:noescape
+func conjComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func conjComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func conjComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func conjComplex128AVX512(a *kernel.Args)
+
+//go:noescape
+func conjFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func conjFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func conjBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func conjBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func realComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func realComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func realComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func realComplex128AVX512(a *kernel.Args)
+
+//go:noescape
+func imagInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func imagInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func imagInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func imagInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func imagInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func imagInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func imagComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func imagComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func imagComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func imagComplex128AVX512(a *kernel.Args)
+
+//go:noescape
+func imagFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func imagFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func imagBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func imagBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func angleFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func angleFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func angleFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func angleFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func angleComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func angleComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func angleComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func angleComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func addBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -2331,6 +2757,18 @@ func addFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func addFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func addComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func addComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func addComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func addComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func addFloat16AVX2(a *kernel.Args)
@@ -2379,6 +2817,18 @@ func subtractFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func subtractFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func subtractComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func subtractComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func subtractComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func subtractComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func subtractFloat16AVX2(a *kernel.Args)
@@ -2435,6 +2885,18 @@ func multiplyFloat64AVX2(a *kernel.Args)
 func multiplyFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func multiplyComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func multiplyComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func multiplyComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func multiplyComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func multiplyFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -2459,6 +2921,18 @@ func divideFloat64AVX2(a *kernel.Args)
 func divideFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func divideComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func divideComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func divideComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func divideComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func divideFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -2469,6 +2943,18 @@ func divideBFloat16AVX2(a *kernel.Args)
 
 //go:noescape
 func divideBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func maximumComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func maximumComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func maximumComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func maximumComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func maximumFloat16AVX2(a *kernel.Args)
@@ -2547,6 +3033,18 @@ func minimumFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func minimumFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func minimumComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func minimumComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func minimumComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func minimumComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func minimumFloat16AVX2(a *kernel.Args)
@@ -2994,6 +3492,18 @@ func axpyFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func axpyFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func axpyComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func axpyComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func axpyComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func axpyComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func absMaximumBoolAVX2(a *kernel.Args)
@@ -3458,6 +3968,18 @@ func equalFloat64AVX2(a *kernel.Args)
 func equalFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func equalComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func equalComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func equalComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func equalComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func equalFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -3522,6 +4044,18 @@ func notEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func notEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func notEqualFloat16AVX2(a *kernel.Args)
@@ -4190,6 +4724,18 @@ func compareAndSetInt64AVX2(a *kernel.Args)
 func compareAndSetInt64AVX512(a *kernel.Args)
 
 //go:noescape
+func compareAndSetComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func compareAndSetComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func compareAndSetComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func compareAndSetComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func copysignFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -4418,6 +4964,18 @@ func iscloseFloat64AVX2(a *kernel.Args)
 func iscloseFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func iscloseComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func iscloseComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func iscloseComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func iscloseComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func relativeErrorFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -4470,6 +5028,18 @@ func whereInt64AVX2(a *kernel.Args)
 
 //go:noescape
 func whereInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func whereComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func whereComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func whereComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func whereComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func clipBoolAVX2(a *kernel.Args)
@@ -4718,6 +5288,48 @@ func sumFloat64Pass1OuterAVX2(a *kernel.Args)
 func sumFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func sumComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func meanBoolFinishAVX2(a *kernel.Args)
 
 //go:noescape
@@ -4742,6 +5354,12 @@ func meanFloat64FinishAVX2(a *kernel.Args)
 func meanFloat64FinishAVX512(a *kernel.Args)
 
 //go:noescape
+func meanComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func meanComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
 func nansumFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -4764,6 +5382,30 @@ func nansumFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nansumFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat32Pass1StartAVX2(a *kernel.Args)
@@ -4806,6 +5448,48 @@ func nanmeanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func prodInt64Pass1StartAVX2(a *kernel.Args)
@@ -4883,6 +5567,48 @@ func prodFloat64Pass1OuterAVX2(a *kernel.Args)
 func prodFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func prodComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func norm1Float32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -4905,6 +5631,30 @@ func norm1Float64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func norm1Float64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func norm2Float32Pass1InnerAVX2(a *kernel.Args)
@@ -4971,6 +5721,42 @@ func norm2Float64FinishAVX2(a *kernel.Args)
 
 //go:noescape
 func norm2Float64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func normPFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -5049,6 +5835,18 @@ func squaredNormFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func squaredNormFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func entropyFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -5441,6 +6239,60 @@ func maxFloat64MergeAVX2(a *kernel.Args)
 func maxFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func maxComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func maxComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func maxComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
 func minBoolPass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -5697,6 +6549,54 @@ func minFloat64MergeAVX2(a *kernel.Args)
 
 //go:noescape
 func minFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minComplex128MergeAVX512(a *kernel.Args)
 
 //go:noescape
 func minmaxBoolPass1StartAVX2(a *kernel.Args)
@@ -5981,6 +6881,66 @@ func minmaxFloat64MergeAVX2(a *kernel.Args)
 func minmaxFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func minmaxComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128FinishAVX512(a *kernel.Args)
+
+//go:noescape
 func nanmaxFloat32Pass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6029,6 +6989,54 @@ func nanmaxFloat64MergeAVX2(a *kernel.Args)
 func nanmaxFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func nanmaxComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
 func nanminFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6063,6 +7071,42 @@ func nanminFloat64MergeAVX2(a *kernel.Args)
 
 //go:noescape
 func nanminFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128MergeAVX512(a *kernel.Args)
 
 //go:noescape
 func normMaxFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -6101,6 +7145,36 @@ func normMaxFloat64FinishAVX2(a *kernel.Args)
 func normMaxFloat64FinishAVX512(a *kernel.Args)
 
 //go:noescape
+func normMaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func absMinFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6125,6 +7199,30 @@ func absMinFloat64Pass1OuterAVX2(a *kernel.Args)
 func absMinFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func absMinComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nanprodFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6147,6 +7245,30 @@ func nanprodFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanprodFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func countZeroBoolFinishAVX2(a *kernel.Args)
@@ -6227,6 +7349,30 @@ func anyNanFloat64Pass1OuterAVX2(a *kernel.Args)
 func anyNanFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func anyNanComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func anyInfFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6249,6 +7395,30 @@ func anyInfFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func anyInfFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func allFiniteFloat32Pass1InnerAVX2(a *kernel.Args)
@@ -6281,6 +7451,30 @@ func allFiniteFloat64Pass1OuterAVX2(a *kernel.Args)
 func allFiniteFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func allFiniteComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nancountFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6303,6 +7497,30 @@ func nancountFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nancountFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func argmaxBoolPass1StartAVX2(a *kernel.Args)
@@ -6575,6 +7793,54 @@ func argmaxFloat64MergeAVX2(a *kernel.Args)
 func argmaxFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func argmaxComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
 func argminBoolPass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6833,6 +8099,54 @@ func argminFloat64MergeAVX2(a *kernel.Args)
 func argminFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func argminComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argminComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func argminComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
 func argAbsMaxInt8Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -6903,6 +8217,30 @@ func argAbsMaxFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt8Pass1InnerAVX2(a *kernel.Args)
@@ -6977,6 +8315,30 @@ func argAbsMinFloat64Pass1OuterAVX2(a *kernel.Args)
 func argAbsMinFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func argAbsMinComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nanargmaxFloat32Pass1StartAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7037,6 +8399,54 @@ func nanargmaxFloat64MergeAVX2(a *kernel.Args)
 func nanargmaxFloat64MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func nanargmaxComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128MergeAVX512(a *kernel.Args)
+
+//go:noescape
 func nanargminFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7071,6 +8481,42 @@ func nanargminFloat64MergeAVX2(a *kernel.Args)
 
 //go:noescape
 func nanargminFloat64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128MergeAVX512(a *kernel.Args)
 
 //go:noescape
 func firstIndexBoolPass1StartAVX2(a *kernel.Args)
@@ -7256,6 +8702,138 @@ func varFloat64RetryRetrySealAVX2(a *kernel.Args)
 func varFloat64RetryRetrySealAVX512(a *kernel.Args)
 
 //go:noescape
+func varComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64SealAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64SealAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128SealAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128SealAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetrySealAVX2(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetrySealAVX512(a *kernel.Args)
+
+//go:noescape
 func stdFloat32FinishAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7362,6 +8940,96 @@ func nanvarFloat64RetryRetryPass2OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64RetryRetryPass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2StartAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2StartAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func nanstdFloat32FinishAVX2(a *kernel.Args)
@@ -7694,6 +9362,30 @@ func dotFloat64Pass1OuterAVX2(a *kernel.Args)
 func dotFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func dotComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func dotComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func dotComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func manhattanInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7740,6 +9432,30 @@ func manhattanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func manhattanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func euclideanInt64Pass1InnerAVX2(a *kernel.Args)
@@ -7826,6 +9542,42 @@ func euclideanFloat64Pass2OuterAVX2(a *kernel.Args)
 func euclideanFloat64Pass2OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func euclideanComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func sqeuclideanInt64Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -7860,6 +9612,18 @@ func sqeuclideanFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func sqeuclideanFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func chebyshevInt64Pass1InnerAVX2(a *kernel.Args)
@@ -7914,6 +9678,30 @@ func chebyshevFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func chebyshevFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat32Pass1StartAVX2(a *kernel.Args)
@@ -8210,6 +9998,54 @@ func allcloseFloat64Pass1OuterAVX2(a *kernel.Args)
 func allcloseFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func allcloseComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func averageFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -8240,6 +10076,48 @@ func averageFloat64Pass1OuterAVX2(a *kernel.Args)
 func averageFloat64Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func averageComplex64Pass1StartAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1StartAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex64MergeAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex64MergeAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nanaverageFloat32Pass1InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -8262,6 +10140,30 @@ func nanaverageFloat64Pass1OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nanaverageFloat64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32Pass1StartAVX2(a *kernel.Args)
@@ -8498,6 +10400,36 @@ func cumsumFloat64OuterAVX2(a *kernel.Args)
 func cumsumFloat64OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func cumsumComplex64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nancumsumFloat32InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -8520,6 +10452,30 @@ func nancumsumFloat64OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nancumsumFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func cumprodInt64StartAVX2(a *kernel.Args)
@@ -8588,6 +10544,42 @@ func cumprodFloat64OuterAVX2(a *kernel.Args)
 func cumprodFloat64OuterAVX512(a *kernel.Args)
 
 //go:noescape
+func cumprodComplex64StartAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64StartAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64CarryAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64CarryAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128OuterAVX512(a *kernel.Args)
+
+//go:noescape
 func nancumprodFloat32InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -8610,6 +10602,30 @@ func nancumprodFloat64OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func nancumprodFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128InnerAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128InnerAVX512(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128OuterAVX2(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128OuterAVX512(a *kernel.Args)
 
 //go:noescape
 func cummaxInt64StartAVX2(a *kernel.Args)
@@ -8978,6 +10994,18 @@ func castBoolToFloat64AVX2(a *kernel.Args)
 func castBoolToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castBoolToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castBoolToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castBoolToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castBoolToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castInt8ToBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -9026,6 +11054,18 @@ func castInt8ToFloat64AVX2(a *kernel.Args)
 func castInt8ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castInt8ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt8ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castInt8ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt8ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castUint8ToBoolAVX512(a *kernel.Args)
 
 //go:noescape
@@ -9069,6 +11109,18 @@ func castUint8ToFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint8ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func castInt16ToBoolAVX2(a *kernel.Args)
@@ -9119,6 +11171,18 @@ func castInt16ToFloat64AVX2(a *kernel.Args)
 func castInt16ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castInt16ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt16ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castInt16ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt16ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castUint16ToBoolAVX512(a *kernel.Args)
 
 //go:noescape
@@ -9156,6 +11220,18 @@ func castUint16ToFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint16ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func castInt32ToBoolAVX2(a *kernel.Args)
@@ -9206,6 +11282,18 @@ func castInt32ToFloat64AVX2(a *kernel.Args)
 func castInt32ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castInt32ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt32ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castInt32ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt32ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castUint32ToBoolAVX512(a *kernel.Args)
 
 //go:noescape
@@ -9237,6 +11325,18 @@ func castUint32ToFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint32ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func castInt64ToBoolAVX2(a *kernel.Args)
@@ -9287,6 +11387,18 @@ func castInt64ToFloat64AVX2(a *kernel.Args)
 func castInt64ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castInt64ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt64ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castInt64ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castInt64ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castUint64ToBoolAVX512(a *kernel.Args)
 
 //go:noescape
@@ -9312,6 +11424,18 @@ func castUint64ToFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func castUint64ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func castFloat16ToBoolAVX2(a *kernel.Args)
@@ -9374,6 +11498,18 @@ func castFloat16ToFloat64AVX2(a *kernel.Args)
 func castFloat16ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat16ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat16ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat16ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat16ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castBFloat16ToBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -9432,6 +11568,18 @@ func castBFloat16ToFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func castBFloat16ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func castFloat32ToBoolAVX2(a *kernel.Args)
@@ -9494,6 +11642,18 @@ func castFloat32ToFloat64AVX2(a *kernel.Args)
 func castFloat32ToFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func castFloat32ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat32ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat32ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat32ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func castFloat64ToBoolAVX2(a *kernel.Args)
 
 //go:noescape
@@ -9552,6 +11712,150 @@ func castFloat64ToFloat32AVX2(a *kernel.Args)
 
 //go:noescape
 func castFloat64ToFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToComplex128AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBoolAVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBoolAVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt8AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt8AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt32AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt32AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint32AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint32AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt64AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint64AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBFloat16AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBFloat16AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat32AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat32AVX512(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToComplex64AVX512(a *kernel.Args)
 
 //go:noescape
 func orderAVX2(a *kernel.Args)

@@ -38,6 +38,12 @@ func absFloat32NEON(a *kernel.Args)
 func absFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func absComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func absComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func absFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -57,6 +63,12 @@ func negativeFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func negativeFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func negativeComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func negativeComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func negativeFloat16NEON(a *kernel.Args)
@@ -176,6 +188,12 @@ func reciprocalFloat32NEON(a *kernel.Args)
 func reciprocalFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func reciprocalComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func reciprocalComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func reciprocalFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -198,6 +216,12 @@ func squareFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func squareFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func squareComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func squareComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func squareFloat16NEON(a *kernel.Args)
@@ -242,6 +266,12 @@ func isnanFloat32NEON(a *kernel.Args)
 func isnanFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func isnanComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func isnanComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func isnanFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -252,6 +282,12 @@ func isinfFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func isinfFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func isinfComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func isinfComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func isinfFloat16NEON(a *kernel.Args)
@@ -270,6 +306,12 @@ func isfiniteFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func isfiniteFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func isfiniteComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func isfiniteFloat16NEON(a *kernel.Args)
@@ -413,6 +455,12 @@ func sqrtFloat32NEON(a *kernel.Args)
 func sqrtFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func sqrtComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func sqrtComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func sqrtFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -437,10 +485,22 @@ func expFloat32NEON(a *kernel.Args)
 func expFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func expComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func expComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func expm1Float32NEON(a *kernel.Args)
 
 //go:noescape
 func expm1Float64NEON(a *kernel.Args)
+
+//go:noescape
+func expm1Complex64NEON(a *kernel.Args)
+
+//go:noescape
+func expm1Complex128NEON(a *kernel.Args)
 
 //go:noescape
 func logFloat32NEON(a *kernel.Args)
@@ -449,10 +509,22 @@ func logFloat32NEON(a *kernel.Args)
 func logFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func logComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func logComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func log2Float32NEON(a *kernel.Args)
 
 //go:noescape
 func log2Float64NEON(a *kernel.Args)
+
+//go:noescape
+func log2Complex64NEON(a *kernel.Args)
+
+//go:noescape
+func log2Complex128NEON(a *kernel.Args)
 
 //go:noescape
 func log10Float32NEON(a *kernel.Args)
@@ -461,10 +533,22 @@ func log10Float32NEON(a *kernel.Args)
 func log10Float64NEON(a *kernel.Args)
 
 //go:noescape
+func log10Complex64NEON(a *kernel.Args)
+
+//go:noescape
+func log10Complex128NEON(a *kernel.Args)
+
+//go:noescape
 func log1pFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func log1pFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func log1pComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func log1pComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func sinFloat32NEON(a *kernel.Args)
@@ -473,10 +557,22 @@ func sinFloat32NEON(a *kernel.Args)
 func sinFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func sinComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func sinComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func cosFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func cosFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func cosComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func cosComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func tanFloat32NEON(a *kernel.Args)
@@ -485,10 +581,22 @@ func tanFloat32NEON(a *kernel.Args)
 func tanFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func tanComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func tanComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func arcsinFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func arcsinFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arcsinComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func arccosFloat32NEON(a *kernel.Args)
@@ -497,10 +605,22 @@ func arccosFloat32NEON(a *kernel.Args)
 func arccosFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func arccosComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arccosComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func arctanFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func arctanFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func arctanComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arctanComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func sinhFloat32NEON(a *kernel.Args)
@@ -509,10 +629,22 @@ func sinhFloat32NEON(a *kernel.Args)
 func sinhFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func sinhComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func sinhComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func coshFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func coshFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func coshComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func coshComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func tanhFloat32NEON(a *kernel.Args)
@@ -521,10 +653,22 @@ func tanhFloat32NEON(a *kernel.Args)
 func tanhFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func tanhComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func tanhComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func arcsinhFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func arcsinhFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arcsinhComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func arccoshFloat32NEON(a *kernel.Args)
@@ -533,10 +677,22 @@ func arccoshFloat32NEON(a *kernel.Args)
 func arccoshFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func arccoshComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arccoshComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func arctanhFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func arctanhFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func arctanhComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func erfFloat32NEON(a *kernel.Args)
@@ -1076,6 +1232,12 @@ func notFiniteFloat32NEON(a *kernel.Args)
 func notFiniteFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func notFiniteComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func notFiniteComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func isPositiveBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -1148,6 +1310,57 @@ func isNegativeFloat16NEON(a *kernel.Args)
 func isNegativeBFloat16NEON(a *kernel.Args)
 
 //go:noescape
+func conjComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func conjComplex128NEON(a *kernel.Args)
+
+//go:noescape
+func conjFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func conjBFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func realComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func realComplex128NEON(a *kernel.Args)
+
+//go:noescape
+func imagInt16NEON(a *kernel.Args)
+
+//go:noescape
+func imagInt32NEON(a *kernel.Args)
+
+//go:noescape
+func imagInt64NEON(a *kernel.Args)
+
+//go:noescape
+func imagComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func imagComplex128NEON(a *kernel.Args)
+
+//go:noescape
+func imagFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func imagBFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func angleFloat32NEON(a *kernel.Args)
+
+//go:noescape
+func angleFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func angleComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func angleComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func addBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -1167,6 +1380,12 @@ func addFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func addFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func addComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func addComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func addFloat16NEON(a *kernel.Args)
@@ -1191,6 +1410,12 @@ func subtractFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func subtractFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func subtractComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func subtractComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func subtractFloat16NEON(a *kernel.Args)
@@ -1220,6 +1445,12 @@ func multiplyFloat32NEON(a *kernel.Args)
 func multiplyFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func multiplyComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func multiplyComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func multiplyFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -1232,10 +1463,22 @@ func divideFloat32NEON(a *kernel.Args)
 func divideFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func divideComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func divideComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func divideFloat16NEON(a *kernel.Args)
 
 //go:noescape
 func divideBFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func maximumComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func maximumComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func maximumFloat16NEON(a *kernel.Args)
@@ -1275,6 +1518,12 @@ func minimumFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func minimumFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func minimumComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func minimumComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func minimumFloat16NEON(a *kernel.Args)
@@ -1508,6 +1757,12 @@ func axpyFloat32NEON(a *kernel.Args)
 func axpyFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func axpyComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func axpyComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func absMaximumBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -1733,6 +1988,12 @@ func equalFloat32NEON(a *kernel.Args)
 func equalFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func equalComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func equalComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func equalFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -1758,6 +2019,12 @@ func notEqualFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func notEqualFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func notEqualComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func notEqualFloat16NEON(a *kernel.Args)
@@ -2093,6 +2360,12 @@ func compareAndSetInt32NEON(a *kernel.Args)
 func compareAndSetInt64NEON(a *kernel.Args)
 
 //go:noescape
+func compareAndSetComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func compareAndSetComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func copysignFloat32NEON(a *kernel.Args)
 
 //go:noescape
@@ -2207,6 +2480,12 @@ func iscloseFloat32NEON(a *kernel.Args)
 func iscloseFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func iscloseComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func iscloseComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func relativeErrorFloat32NEON(a *kernel.Args)
 
 //go:noescape
@@ -2232,6 +2511,12 @@ func whereInt32NEON(a *kernel.Args)
 
 //go:noescape
 func whereInt64NEON(a *kernel.Args)
+
+//go:noescape
+func whereComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func whereComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func clipBoolNEON(a *kernel.Args)
@@ -2357,6 +2642,27 @@ func sumFloat64Pass1InnerNEON(a *kernel.Args)
 func sumFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func sumComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func sumComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func meanBoolFinishNEON(a *kernel.Args)
 
 //go:noescape
@@ -2369,6 +2675,9 @@ func meanFloat16FinishNEON(a *kernel.Args)
 func meanFloat64FinishNEON(a *kernel.Args)
 
 //go:noescape
+func meanComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
 func nansumFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -2379,6 +2688,18 @@ func nansumFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nansumFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nansumComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nansumComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat32Pass1StartNEON(a *kernel.Args)
@@ -2400,6 +2721,27 @@ func nanmeanFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nanmeanFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanmeanComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func prodInt64Pass1StartNEON(a *kernel.Args)
@@ -2444,6 +2786,27 @@ func prodFloat64Pass1InnerNEON(a *kernel.Args)
 func prodFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func prodComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func prodComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func norm1Float32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -2454,6 +2817,18 @@ func norm1Float64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func norm1Float64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func norm1Complex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func norm1Complex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func norm2Float32Pass1InnerNEON(a *kernel.Args)
@@ -2487,6 +2862,24 @@ func norm2Float64MergeNEON(a *kernel.Args)
 
 //go:noescape
 func norm2Float64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func norm2Complex128Pass2OuterNEON(a *kernel.Args)
 
 //go:noescape
 func normPFloat32Pass1InnerNEON(a *kernel.Args)
@@ -2526,6 +2919,12 @@ func squaredNormFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func squaredNormFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func squaredNormComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func entropyFloat32Pass1InnerNEON(a *kernel.Args)
@@ -2723,6 +3122,33 @@ func maxFloat64Pass1OuterNEON(a *kernel.Args)
 func maxFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func maxComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func maxComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
 func minBoolPass1StartNEON(a *kernel.Args)
 
 //go:noescape
@@ -2850,6 +3276,30 @@ func minFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func minFloat64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func minComplex128MergeNEON(a *kernel.Args)
 
 //go:noescape
 func minmaxBoolPass1StartNEON(a *kernel.Args)
@@ -2993,6 +3443,36 @@ func minmaxFloat64Pass1OuterNEON(a *kernel.Args)
 func minmaxFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func minmaxComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
+func minmaxComplex128FinishNEON(a *kernel.Args)
+
+//go:noescape
 func nanmaxFloat32Pass1StartNEON(a *kernel.Args)
 
 //go:noescape
@@ -3017,6 +3497,30 @@ func nanmaxFloat64Pass1OuterNEON(a *kernel.Args)
 func nanmaxFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func nanmaxComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanmaxComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
 func nanminFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3033,6 +3537,24 @@ func nanminFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func nanminFloat64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanminComplex128MergeNEON(a *kernel.Args)
 
 //go:noescape
 func normMaxFloat32Pass1InnerNEON(a *kernel.Args)
@@ -3053,6 +3575,21 @@ func normMaxFloat64Pass1OuterNEON(a *kernel.Args)
 func normMaxFloat64FinishNEON(a *kernel.Args)
 
 //go:noescape
+func normMaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func normMaxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func absMinFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3065,6 +3602,18 @@ func absMinFloat64Pass1InnerNEON(a *kernel.Args)
 func absMinFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func absMinComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func absMinComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func absMinComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nanprodFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3075,6 +3624,18 @@ func nanprodFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nanprodFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanprodComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func countZeroBoolFinishNEON(a *kernel.Args)
@@ -3116,6 +3677,18 @@ func anyNanFloat64Pass1InnerNEON(a *kernel.Args)
 func anyNanFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func anyNanComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func anyNanComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func anyInfFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3126,6 +3699,18 @@ func anyInfFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func anyInfFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func anyInfComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func allFiniteFloat32Pass1InnerNEON(a *kernel.Args)
@@ -3143,6 +3728,18 @@ func allFiniteFloat64Pass1InnerNEON(a *kernel.Args)
 func allFiniteFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func allFiniteComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func allFiniteComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nancountFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3153,6 +3750,18 @@ func nancountFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nancountFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancountComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancountComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func argmaxBoolPass1StartNEON(a *kernel.Args)
@@ -3290,6 +3899,30 @@ func argmaxFloat64Pass1OuterNEON(a *kernel.Args)
 func argmaxFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func argmaxComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argmaxComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
 func argminBoolPass1StartNEON(a *kernel.Args)
 
 //go:noescape
@@ -3419,6 +4052,30 @@ func argminFloat64Pass1OuterNEON(a *kernel.Args)
 func argminFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func argminComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argminComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
 func argAbsMaxInt8Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3453,6 +4110,18 @@ func argAbsMaxFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func argAbsMaxFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMaxComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func argAbsMinInt8Pass1InnerNEON(a *kernel.Args)
@@ -3491,6 +4160,18 @@ func argAbsMinFloat64Pass1InnerNEON(a *kernel.Args)
 func argAbsMinFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func argAbsMinComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func argAbsMinComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nanargmaxFloat32Pass1StartNEON(a *kernel.Args)
 
 //go:noescape
@@ -3521,6 +4202,30 @@ func nanargmaxFloat64SealNEON(a *kernel.Args)
 func nanargmaxFloat64MergeNEON(a *kernel.Args)
 
 //go:noescape
+func nanargmaxComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanargmaxComplex128MergeNEON(a *kernel.Args)
+
+//go:noescape
 func nanargminFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3537,6 +4242,24 @@ func nanargminFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func nanargminFloat64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanargminComplex128MergeNEON(a *kernel.Args)
 
 //go:noescape
 func firstIndexBoolPass1StartNEON(a *kernel.Args)
@@ -3629,6 +4352,72 @@ func varFloat64RetryRetryPass2OuterNEON(a *kernel.Args)
 func varFloat64RetryRetrySealNEON(a *kernel.Args)
 
 //go:noescape
+func varComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2StartNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64Pass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64SealNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128Pass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128SealNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryPass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2StartNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetryPass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func varComplex128RetryRetrySealNEON(a *kernel.Args)
+
+//go:noescape
 func stdFloat32FinishNEON(a *kernel.Args)
 
 //go:noescape
@@ -3681,6 +4470,51 @@ func nanvarFloat64RetryRetryPass2InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nanvarFloat64RetryRetryPass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex64Pass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128Pass2OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2StartNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanvarComplex128RetryRetryPass2OuterNEON(a *kernel.Args)
 
 //go:noescape
 func nanstdFloat32FinishNEON(a *kernel.Args)
@@ -3851,6 +4685,18 @@ func dotFloat64Pass1InnerNEON(a *kernel.Args)
 func dotFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func dotComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func dotComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func dotComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func manhattanInt64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3873,6 +4719,18 @@ func manhattanFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func manhattanFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func manhattanComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func euclideanInt64Pass1InnerNEON(a *kernel.Args)
@@ -3917,6 +4775,24 @@ func euclideanFloat64Pass2InnerNEON(a *kernel.Args)
 func euclideanFloat64Pass2OuterNEON(a *kernel.Args)
 
 //go:noescape
+func euclideanComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2InnerNEON(a *kernel.Args)
+
+//go:noescape
+func euclideanComplex128Pass2OuterNEON(a *kernel.Args)
+
+//go:noescape
 func sqeuclideanInt64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -3933,6 +4809,12 @@ func sqeuclideanFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func sqeuclideanFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func sqeuclideanComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func chebyshevInt64Pass1InnerNEON(a *kernel.Args)
@@ -3960,6 +4842,18 @@ func chebyshevFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func chebyshevFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func chebyshevComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func cosineSimilarityFloat32Pass1StartNEON(a *kernel.Args)
@@ -4097,6 +4991,30 @@ func allcloseFloat64Pass1InnerNEON(a *kernel.Args)
 func allcloseFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func allcloseComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func allcloseComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func vecdotComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func averageFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -4112,6 +5030,27 @@ func averageFloat64Pass1InnerNEON(a *kernel.Args)
 func averageFloat64Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
+func averageComplex64Pass1StartNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex64MergeNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func averageComplex128Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nanaverageFloat32Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -4122,6 +5061,18 @@ func nanaverageFloat64Pass1InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nanaverageFloat64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex64Pass1OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nanaverageComplex128Pass1OuterNEON(a *kernel.Args)
 
 //go:noescape
 func softmaxFloat32Pass1StartNEON(a *kernel.Args)
@@ -4241,6 +5192,21 @@ func cumsumFloat64InnerNEON(a *kernel.Args)
 func cumsumFloat64OuterNEON(a *kernel.Args)
 
 //go:noescape
+func cumsumComplex64InnerNEON(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex64CarryNEON(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128InnerNEON(a *kernel.Args)
+
+//go:noescape
+func cumsumComplex128OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nancumsumFloat32InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -4251,6 +5217,18 @@ func nancumsumFloat64InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nancumsumFloat64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancumsumComplex128OuterNEON(a *kernel.Args)
 
 //go:noescape
 func cumprodInt64StartNEON(a *kernel.Args)
@@ -4289,6 +5267,24 @@ func cumprodFloat64InnerNEON(a *kernel.Args)
 func cumprodFloat64OuterNEON(a *kernel.Args)
 
 //go:noescape
+func cumprodComplex64StartNEON(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64InnerNEON(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex64CarryNEON(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128InnerNEON(a *kernel.Args)
+
+//go:noescape
+func cumprodComplex128OuterNEON(a *kernel.Args)
+
+//go:noescape
 func nancumprodFloat32InnerNEON(a *kernel.Args)
 
 //go:noescape
@@ -4299,6 +5295,18 @@ func nancumprodFloat64InnerNEON(a *kernel.Args)
 
 //go:noescape
 func nancumprodFloat64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128InnerNEON(a *kernel.Args)
+
+//go:noescape
+func nancumprodComplex128OuterNEON(a *kernel.Args)
 
 //go:noescape
 func cummaxInt64StartNEON(a *kernel.Args)
@@ -4484,6 +5492,12 @@ func castBoolToFloat32NEON(a *kernel.Args)
 func castBoolToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castBoolToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castBoolToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castInt8ToBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -4508,6 +5522,12 @@ func castInt8ToFloat32NEON(a *kernel.Args)
 func castInt8ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castInt8ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castInt8ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castUint8ToInt16NEON(a *kernel.Args)
 
 //go:noescape
@@ -4527,6 +5547,12 @@ func castUint8ToFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func castUint8ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint8ToComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func castInt16ToBoolNEON(a *kernel.Args)
@@ -4553,6 +5579,12 @@ func castInt16ToFloat32NEON(a *kernel.Args)
 func castInt16ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castInt16ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castInt16ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castUint16ToInt32NEON(a *kernel.Args)
 
 //go:noescape
@@ -4569,6 +5601,12 @@ func castUint16ToFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func castUint16ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint16ToComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func castInt32ToBoolNEON(a *kernel.Args)
@@ -4595,6 +5633,12 @@ func castInt32ToFloat32NEON(a *kernel.Args)
 func castInt32ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castInt32ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castInt32ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castUint32ToInt64NEON(a *kernel.Args)
 
 //go:noescape
@@ -4608,6 +5652,12 @@ func castUint32ToFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func castUint32ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint32ToComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func castInt64ToBoolNEON(a *kernel.Args)
@@ -4634,6 +5684,12 @@ func castInt64ToFloat32NEON(a *kernel.Args)
 func castInt64ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castInt64ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castInt64ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castUint64ToFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -4644,6 +5700,12 @@ func castUint64ToFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func castUint64ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castUint64ToComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func castFloat16ToBoolNEON(a *kernel.Args)
@@ -4676,6 +5738,12 @@ func castFloat16ToFloat32NEON(a *kernel.Args)
 func castFloat16ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castFloat16ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castFloat16ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castBFloat16ToBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -4704,6 +5772,12 @@ func castBFloat16ToFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func castBFloat16ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castBFloat16ToComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func castFloat32ToBoolNEON(a *kernel.Args)
@@ -4736,6 +5810,12 @@ func castFloat32ToBFloat16NEON(a *kernel.Args)
 func castFloat32ToFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func castFloat32ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castFloat32ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func castFloat64ToBoolNEON(a *kernel.Args)
 
 //go:noescape
@@ -4764,6 +5844,78 @@ func castFloat64ToBFloat16NEON(a *kernel.Args)
 
 //go:noescape
 func castFloat64ToFloat32NEON(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func castFloat64ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBoolNEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt8NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt32NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint32NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToInt64NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToUint64NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToBFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex64ToComplex128NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBoolNEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt8NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt32NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint32NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToInt64NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToUint64NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToBFloat16NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToFloat32NEON(a *kernel.Args)
+
+//go:noescape
+func castComplex128ToComplex64NEON(a *kernel.Args)
 
 //go:noescape
 func orderNEON(a *kernel.Args)

@@ -961,7 +961,9 @@ func sumComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(0)), 0)
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -971,29 +973,33 @@ func sumComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v11, v9, v10 = v11+complex128(*(*complex64)(unsafe.Add(nil, v9))), v9+8, v10+-1
+						v14 := v12 + float64(*(*float32)(unsafe.Add(nil, v9+4)))
+						v11, v12, v9, v10 = v11+float64(*(*float32)(unsafe.Add(nil, v9))), v14, v9+8, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v15 := v8 + v12
+					v7, v8 = v7+v11, v15
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v16 := v5 << 1
+			v17, v18 := v8+*(*float64)(unsafe.Add(nil, v3+v16*8+8)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v18*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v16*8))
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8)) = v17
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1011,14 +1017,18 @@ func sumComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
 				for {
-					v9, v10, v11 = v9+complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14 := v11 + float64(*(*float32)(unsafe.Add(nil, v12+4)))
+					v10, v11, v12, v13 = v10+float64(*(*float32)(unsafe.Add(nil, v12))), v14, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v15 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v15*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8)) = v11
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1035,8 +1045,11 @@ func sumComplex64Merge(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
-		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		v5, v6 := v3<<1, v3<<1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)) + *(*float64)(unsafe.Add(nil, v2+v6*8))
+		v8, v9 := *(*float64)(unsafe.Add(nil, v1+v5*8+8))+*(*float64)(unsafe.Add(nil, v2+v6*8+8)), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v9*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v9*8+8)) = v8
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -1047,9 +1060,11 @@ func sumComplex64Finish(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v2*16))
+		v5 := v2 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8))
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v4)) = v5
+		*(*float64)(unsafe.Add(nil, v4)) = v6
+		*(*float64)(unsafe.Add(nil, v4+8)) = v7
 		v4, v2 = v4+16, v2+1
 	}
 }
@@ -1059,29 +1074,33 @@ func sumComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v11, v9, v10 = v11+*(*complex128)(unsafe.Add(nil, v9)), v9+16, v10+-1
+						v14 := v12 + *(*float64)(unsafe.Add(nil, v9+8))
+						v11, v12, v9, v10 = v11+*(*float64)(unsafe.Add(nil, v9)), v14, v9+16, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v15 := v8 + v12
+					v7, v8 = v7+v11, v15
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v16 := v5 << 1
+			v17, v18 := v8+*(*float64)(unsafe.Add(nil, v3+v16*8+8)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v18*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v16*8))
+			*(*float64)(unsafe.Add(nil, v3+v18*8+8)) = v17
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1099,14 +1118,18 @@ func sumComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
 				for {
-					v9, v10, v11 = v9+*(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14 := v11 + *(*float64)(unsafe.Add(nil, v12+8))
+					v10, v11, v12, v13 = v10+*(*float64)(unsafe.Add(nil, v12)), v14, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v15 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v15*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v15*8+8)) = v11
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1189,10 +1212,11 @@ func meanComplex64Finish(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v6 := *(*complex128)(unsafe.Add(nil, v1+v3*16))
-		v7 := complex((real(v6) / v2), (imag(v6) / v2))
+		v6 := v3 << 1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v6*8))/v2, *(*float64)(unsafe.Add(nil, v1+v6*8+8))/v2
 		v4 = v4 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v7
+		*(*float64)(unsafe.Add(nil, v5)) = v7
+		*(*float64)(unsafe.Add(nil, v5+8)) = v8
 		v5, v3 = v5+16, v3+1
 	}
 }
@@ -1330,30 +1354,35 @@ func nansumComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v13 := complex128(*(*complex64)(unsafe.Add(nil, v9)))
-						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, v7), v9+8, v10+-1
+						v14, v15 := float64(*(*float32)(unsafe.Add(nil, v9))), float64(*(*float32)(unsafe.Add(nil, v9+4)))
+						v16 := (v14 == v14) && (v15 == v15)
+						v17 := v12 + scalar.Select(v16, v15, float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v16, v14, float64(0)), v17, v9+8, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v18 := v8 + v12
+					v7, v8 = v7+v11, v18
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v19 := v5 << 1
+			v20, v21 := v8+*(*float64)(unsafe.Add(nil, v3+v19*8+8)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v21*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v19*8))
+			*(*float64)(unsafe.Add(nil, v3+v21*8+8)) = v20
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1371,15 +1400,20 @@ func nansumComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
 				for {
-					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, complex(float64(float64(0)), 0)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14, v15 := float64(*(*float32)(unsafe.Add(nil, v12))), float64(*(*float32)(unsafe.Add(nil, v12+4)))
+					v16 := (v14 == v14) && (v15 == v15)
+					v17 := v11 + scalar.Select(v16, v15, float64(0))
+					v10, v11, v12, v13 = v10+scalar.Select(v16, v14, float64(0)), v17, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v18 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v18*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v18*8+8)) = v11
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1395,30 +1429,35 @@ func nansumComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10 := v7, v6, v2-1
+			v7, v8, v9, v10 := float64(0), float64(0), v6, v2-1
 			if 0 <= v10 {
 				for {
-					v11, v12 := v7, 64
+					v11, v12, v13 := float64(0), float64(0), 64
 					for {
-						v13 := *(*complex128)(unsafe.Add(nil, v9))
-						v11, v9, v10 = v11+scalar.Select((v13 == v13), v13, v7), v9+16, v10+-1
+						v14, v15 := *(*float64)(unsafe.Add(nil, v9)), *(*float64)(unsafe.Add(nil, v9+8))
+						v16 := (v14 == v14) && (v15 == v15)
+						v17 := v12 + scalar.Select(v16, v15, float64(0))
+						v11, v12, v9, v10 = v11+scalar.Select(v16, v14, float64(0)), v17, v9+16, v10+-1
 						if v10 < 0 {
 							break
 						}
-						v12 = v12 + -1
-						if v12 == 0 {
+						v13 = v13 + -1
+						if v13 == 0 {
 							break
 						}
 					}
-					v8 = v8 + v11
+					v18 := v8 + v12
+					v7, v8 = v7+v11, v18
 					if v10 < 0 {
 						break
 					}
 				}
 			}
 			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v19 := v5 << 1
+			v20, v21 := v8+*(*float64)(unsafe.Add(nil, v3+v19*8+8)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v21*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v19*8))
+			*(*float64)(unsafe.Add(nil, v3+v21*8+8)) = v20
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1436,15 +1475,20 @@ func nansumComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = v9+scalar.Select((v12 == v12), v12, complex(float64(float64(0)), 0)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v14, v15 := *(*float64)(unsafe.Add(nil, v12)), *(*float64)(unsafe.Add(nil, v12+8))
+					v16 := (v14 == v14) && (v15 == v15)
+					v17 := v11 + scalar.Select(v16, v15, float64(0))
+					v10, v11, v12, v13 = v10+scalar.Select(v16, v14, float64(0)), v17, v12+v5, v13+-1
+					if v13 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v18 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v18*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v18*8+8)) = v11
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1644,7 +1688,9 @@ func nanmeanComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(0)), 0)
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = float64(0)
 		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
@@ -1655,35 +1701,36 @@ func nanmeanComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11 := v7, float64(0), v6, v2-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), v6, v2-1
 			if 0 <= v11 {
 				for {
-					v12, v13, v14 := v7, float64(0), 64
+					v12, v13, v14, v15 := float64(0), float64(0), float64(0), 64
 					for {
-						v15 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-						v16 := v15 == v15
-						v17 := v13 + scalar.Select(v16, float64(1), float64(0))
-						v12, v13, v10, v11 = v12+scalar.Select(v16, v15, v7), v17, v10+8, v11+-1
+						v16, v17 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+						v18 := (v16 == v16) && (v17 == v17)
+						v19, v20 := v13+scalar.Select(v18, v17, float64(0)), v14+scalar.Select(v18, float64(1), float64(0))
+						v12, v13, v14, v10, v11 = v12+scalar.Select(v18, v16, float64(0)), v19, v20, v10+8, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v18 := v9 + v13
-					v8, v9 = v8+v12, v18
+					v21, v22 := v8+v13, v9+v14
+					v7, v8, v9 = v7+v12, v21, v22
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			v19 := v9 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
-			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v19
+			v23 := v5 << 1
+			v24, v25, v26 := v8+*(*float64)(unsafe.Add(nil, v3+v23*8+8)), v9+*(*float64)(unsafe.Add(nil, v3+v5*8+8320)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v26*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v23*8))
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8)) = v24
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v25
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1701,18 +1748,21 @@ func nanmeanComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v13 := complex128(*(*complex64)(unsafe.Add(nil, v11)))
-					v14 := v13 == v13
-					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
-					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, complex(float64(float64(0)), 0)), v15, v11+v5, v12+-1
-					if v12 <= 0 {
+					v15, v16 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := v11+scalar.Select(v17, v16, float64(0)), v12+scalar.Select(v17, float64(1), float64(0))
+					v10, v11, v12, v13, v14 = v10+scalar.Select(v17, v15, float64(0)), v18, v19, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v20 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v20*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -1729,10 +1779,13 @@ func nanmeanComplex64Merge(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
-		v6 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320)) + *(*float64)(unsafe.Add(nil, v2+v3*8+8320))
-		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
-		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v6
+		v5, v6 := v3<<1, v3<<1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)) + *(*float64)(unsafe.Add(nil, v2+v6*8))
+		v8 := *(*float64)(unsafe.Add(nil, v1+v5*8+8)) + *(*float64)(unsafe.Add(nil, v2+v6*8+8))
+		v9, v10 := *(*float64)(unsafe.Add(nil, v1+v3*8+8320))+*(*float64)(unsafe.Add(nil, v2+v3*8+8320)), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v10*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v10*8+8)) = v8
+		*(*float64)(unsafe.Add(nil, v1+v3*8+8320)) = v9
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -1743,10 +1796,11 @@ func nanmeanComplex64Finish(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v5, v6 := *(*complex128)(unsafe.Add(nil, v1+v2*16)), *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
-		v7 := complex((real(v5) / v6), (imag(v5) / v6))
+		v5, v6 := v2<<1, *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v5*8))/v6, *(*float64)(unsafe.Add(nil, v1+v5*8+8))/v6
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v4)) = v7
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		*(*float64)(unsafe.Add(nil, v4+8)) = v8
 		v4, v2 = v4+16, v2+1
 	}
 }
@@ -1756,35 +1810,36 @@ func nanmeanComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(0)), 0)
-			v8, v9, v10, v11 := v7, float64(0), v6, v2-1
+			v7, v8, v9, v10, v11 := float64(0), float64(0), float64(0), v6, v2-1
 			if 0 <= v11 {
 				for {
-					v12, v13, v14 := v7, float64(0), 64
+					v12, v13, v14, v15 := float64(0), float64(0), float64(0), 64
 					for {
-						v15 := *(*complex128)(unsafe.Add(nil, v10))
-						v16 := v15 == v15
-						v17 := v13 + scalar.Select(v16, float64(1), float64(0))
-						v12, v13, v10, v11 = v12+scalar.Select(v16, v15, v7), v17, v10+16, v11+-1
+						v16, v17 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+						v18 := (v16 == v16) && (v17 == v17)
+						v19, v20 := v13+scalar.Select(v18, v17, float64(0)), v14+scalar.Select(v18, float64(1), float64(0))
+						v12, v13, v14, v10, v11 = v12+scalar.Select(v18, v16, float64(0)), v19, v20, v10+16, v11+-1
 						if v11 < 0 {
 							break
 						}
-						v14 = v14 + -1
-						if v14 == 0 {
+						v15 = v15 + -1
+						if v15 == 0 {
 							break
 						}
 					}
-					v18 := v9 + v13
-					v8, v9 = v8+v12, v18
+					v21, v22 := v8+v13, v9+v14
+					v7, v8, v9 = v7+v12, v21, v22
 					if v11 < 0 {
 						break
 					}
 				}
 			}
 			v11 = v11 + 1
-			v19 := v9 + *(*float64)(unsafe.Add(nil, v3+v5*8+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 + *(*complex128)(unsafe.Add(nil, v3+v5*16))
-			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v19
+			v23 := v5 << 1
+			v24, v25, v26 := v8+*(*float64)(unsafe.Add(nil, v3+v23*8+8)), v9+*(*float64)(unsafe.Add(nil, v3+v5*8+8320)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v26*8)) = v7 + *(*float64)(unsafe.Add(nil, v3+v23*8))
+			*(*float64)(unsafe.Add(nil, v3+v26*8+8)) = v24
+			*(*float64)(unsafe.Add(nil, v3+v5*8+8320)) = v25
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -1802,18 +1857,21 @@ func nanmeanComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11, v12 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v13 := *(*complex128)(unsafe.Add(nil, v11))
-					v14 := v13 == v13
-					v15 := v10 + scalar.Select(v14, float64(1), float64(0))
-					v9, v10, v11, v12 = v9+scalar.Select(v14, v13, complex(float64(float64(0)), 0)), v15, v11+v5, v12+-1
-					if v12 <= 0 {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := v11+scalar.Select(v17, v16, float64(0)), v12+scalar.Select(v17, float64(1), float64(0))
+					v10, v11, v12, v13, v14 = v10+scalar.Select(v17, v15, float64(0)), v18, v19, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
-				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v10
+				v20 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v20*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v20*8+8)) = v11
+				*(*float64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2163,7 +2221,10 @@ func prodComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = complex(float64(float64(1)), 0)
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = float64(1)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = float64(0)
+		*(*int64)(unsafe.Add(nil, v1+v2*8+8320)) = int64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -2173,17 +2234,34 @@ func prodComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7, v8, v9 := complex(float64(float64(1)), 0), v6, v2-1
-			if 0 <= v9 {
+			v7, v8, v9, v10, v11 := float64(1), float64(0), int64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v7, v8, v9 = v7*complex128(*(*complex64)(unsafe.Add(nil, v8))), v8+8, v9+-1
-					if v9 < 0 {
+					v12, v13 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+					v14, v15 := float64(v7*v12)-float64(v8*v13), float64(v7*v13)+float64(v8*v12)
+					v16 := scalar.Max(math.Float64frombits((math.Float64bits(v14) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))))
+					v17 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v16))
+					v18 := math.Float64bits(v17) & uint64(0x7ff0000000000000)
+					v19 := math.Float64frombits((uint64(0x7fe0000000000000) - v18))
+					v20, v21 := float64(v15*v19), v9+(int64((v18>>52))-int64(1023))
+					v7, v8, v9, v10, v11 = float64(v14*v19), v20, v21, v10+8, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v9 = v9 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v7 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v11 = v11 + 1
+			v22 := v5 << 1
+			v23, v24 := *(*float64)(unsafe.Add(nil, v3+v22*8)), *(*float64)(unsafe.Add(nil, v3+v22*8+8))
+			v25, v26 := float64(v7*v23)-float64(v8*v24), float64(v7*v24)+float64(v8*v23)
+			v27 := scalar.Max(math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))))
+			v28 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v27))
+			v29 := math.Float64bits(v28) & uint64(0x7ff0000000000000)
+			v30 := math.Float64frombits((uint64(0x7fe0000000000000) - v29))
+			v31, v32, v33 := float64(v26*v30), (v9+*(*int64)(unsafe.Add(nil, v3+v5*8+8320)))+(int64((v29>>52))-int64(1023)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v33*8)) = float64(v25 * v30)
+			*(*float64)(unsafe.Add(nil, v3+v33*8+8)) = v31
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v32
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -2201,14 +2279,25 @@ func prodComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v9, v10, v11 = v9*complex128(*(*complex64)(unsafe.Add(nil, v10))), v10+v5, v11+-1
-					if v11 <= 0 {
+					v15, v16 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v17, v18 := float64(v10*v15)-float64(v11*v16), float64(v10*v16)+float64(v11*v15)
+					v19 := scalar.Max(math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))))
+					v20 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v19))
+					v21 := math.Float64bits(v20) & uint64(0x7ff0000000000000)
+					v22 := math.Float64frombits((uint64(0x7fe0000000000000) - v21))
+					v23, v24 := float64(v18*v22), v12+(int64((v21>>52))-int64(1023))
+					v10, v11, v12, v13, v14 = float64(v17*v22), v23, v24, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v25 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v25*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v25*8+8)) = v11
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2225,9 +2314,68 @@ func prodComplex64Merge(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) * *(*complex128)(unsafe.Add(nil, v2+v3*16))
-		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
+		v5 := v3 << 1
+		v6, v7, v8 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8)), v3<<1
+		v9, v10 := *(*float64)(unsafe.Add(nil, v2+v8*8)), *(*float64)(unsafe.Add(nil, v2+v8*8+8))
+		v11, v12 := float64(v6*v9)-float64(v7*v10), float64(v6*v10)+float64(v7*v9)
+		v13 := *(*int64)(unsafe.Add(nil, v1+v3*8+8320)) + *(*int64)(unsafe.Add(nil, v2+v3*8+8320))
+		v14 := scalar.Max(math.Float64frombits((math.Float64bits(v11) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))))
+		v15 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v14))
+		v16 := math.Float64bits(v15) & uint64(0x7ff0000000000000)
+		v17 := math.Float64frombits((uint64(0x7fe0000000000000) - v16))
+		v18, v19, v20 := float64(v12*v17), v13+(int64((v16>>52))-int64(1023)), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v20*8)) = float64(v11 * v17)
+		*(*float64)(unsafe.Add(nil, v1+v20*8+8)) = v18
+		*(*int64)(unsafe.Add(nil, v1+v3*8+8320)) = v19
 		v4, v3 = v4+-1, v3+1
+	}
+}
+
+func prodComplex64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5, v6 := scalar.Min(scalar.Max(float64(*(*int64)(unsafe.Add(nil, v1+v2*8+8320))), float64(-2150)), float64(2150)), v2<<1
+		v7, v8 := *(*float64)(unsafe.Add(nil, v1+v6*8)), *(*float64)(unsafe.Add(nil, v1+v6*8+8))
+		v9 := math.Float64bits(v7)
+		v10 := math.Float64frombits((v9 & uint64(0x7fffffffffffffff)))
+		v11 := v10 < float64(2.2250738585072014e-308)
+		v12 := math.Float64bits(scalar.Select(v11, float64(v10*float64(1.8446744073709552e+19)), v10))
+		v13 := v12 + uint64(0x8000000000000)
+		v14 := math.Float64frombits(((v13 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v15 := scalar.Select(v11, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v16 := scalar.Select((v10 == math.Float64frombits(0x7ff0000000000000)), v10, (math.Float64frombits(((v13 >> 52) | uint64(0x4338000000000000))) - v15))
+		v17 := scalar.Select((v10 == float64(0)), math.Float64frombits(0xfff0000000000000), v16)
+		v18 := scalar.Select((float64(0) <= v10), v17, math.Float64frombits(0x7ff8000000000001))
+		v19, v20 := math.Float64frombits((math.Float64bits(v18)&uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000), math.Floor(v5)
+		v21 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v18+v20))) + float64(6.75539944105779e+15)
+		v22 := math.Float64bits(v21)
+		v23 := v22 >> 1
+		v24 := float64(float64(v14*math.Float64frombits((v23<<52))) * math.Float64frombits(((v22 - v23) << 52)))
+		v25 := math.Float64frombits((math.Float64bits(v24) ^ (v9 & uint64(0x8000000000000000))))
+		v26, v27 := scalar.Select(v19, v25, v7), math.Float64bits(v8)
+		v28 := math.Float64frombits((v27 & uint64(0x7fffffffffffffff)))
+		v29 := v28 < float64(2.2250738585072014e-308)
+		v30 := math.Float64bits(scalar.Select(v29, float64(v28*float64(1.8446744073709552e+19)), v28))
+		v31 := v30 + uint64(0x8000000000000)
+		v32 := math.Float64frombits(((v31 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v33 := scalar.Select(v29, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v34 := scalar.Select((v28 == math.Float64frombits(0x7ff0000000000000)), v28, (math.Float64frombits(((v31 >> 52) | uint64(0x4338000000000000))) - v33))
+		v35 := scalar.Select((v28 == float64(0)), math.Float64frombits(0xfff0000000000000), v34)
+		v36 := scalar.Select((float64(0) <= v28), v35, math.Float64frombits(0x7ff8000000000001))
+		v37 := math.Float64frombits((math.Float64bits(v36) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v38 := scalar.Min(float64(1534), scalar.Max(float64(-1534), (v36+v20))) + float64(6.75539944105779e+15)
+		v39 := math.Float64bits(v38)
+		v40 := v39 >> 1
+		v41 := float64(float64(v32*math.Float64frombits((v40<<52))) * math.Float64frombits(((v39 - v40) << 52)))
+		v42 := math.Float64frombits((math.Float64bits(v41) ^ (v27 & uint64(0x8000000000000000))))
+		v43 := scalar.Select(v37, v42, v8)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v26
+		*(*float64)(unsafe.Add(nil, v4+8)) = v43
+		v4, v2 = v4+16, v2+1
 	}
 }
 
@@ -2236,17 +2384,39 @@ func prodComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7, v8, v9 := complex(float64(float64(1)), 0), v6, v2-1
-			if 0 <= v9 {
+			v7, v8, v9, v10, v11 := float64(1), float64(0), int64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v7, v8, v9 = v7**(*complex128)(unsafe.Add(nil, v8)), v8+16, v9+-1
-					if v9 < 0 {
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14 := scalar.Max(math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff))))
+					v15 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v14))
+					v16 := math.Float64bits(v15) & uint64(0x7ff0000000000000)
+					v17 := math.Float64frombits((uint64(0x7fe0000000000000) - v16))
+					v18, v19 := float64(v12*v17), float64(v13*v17)
+					v20, v21 := float64(v7*v18)-float64(v8*v19), float64(v7*v19)+float64(v8*v18)
+					v22 := scalar.Max(math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))))
+					v23 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v22))
+					v24 := math.Float64bits(v23) & uint64(0x7ff0000000000000)
+					v25 := math.Float64frombits((uint64(0x7fe0000000000000) - v24))
+					v26, v27 := float64(v21*v25), (v9+(int64((v16>>52))-int64(1023)))+(int64((v24>>52))-int64(1023))
+					v7, v8, v9, v10, v11 = float64(v20*v25), v26, v27, v10+16, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v9 = v9 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v7 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v11 = v11 + 1
+			v28 := v5 << 1
+			v29, v30 := *(*float64)(unsafe.Add(nil, v3+v28*8)), *(*float64)(unsafe.Add(nil, v3+v28*8+8))
+			v31, v32 := float64(v7*v29)-float64(v8*v30), float64(v7*v30)+float64(v8*v29)
+			v33 := scalar.Max(math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))))
+			v34 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v33))
+			v35 := math.Float64bits(v34) & uint64(0x7ff0000000000000)
+			v36 := math.Float64frombits((uint64(0x7fe0000000000000) - v35))
+			v37, v38, v39 := float64(v32*v36), (v9+*(*int64)(unsafe.Add(nil, v3+v5*8+8320)))+(int64((v35>>52))-int64(1023)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v39*8)) = float64(v31 * v36)
+			*(*float64)(unsafe.Add(nil, v3+v39*8+8)) = v37
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v38
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -2264,14 +2434,30 @@ func prodComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v9, v10, v11 = v9**(*complex128)(unsafe.Add(nil, v10)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8))
+					v17 := scalar.Max(math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))))
+					v18 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v17))
+					v19 := math.Float64bits(v18) & uint64(0x7ff0000000000000)
+					v20 := math.Float64frombits((uint64(0x7fe0000000000000) - v19))
+					v21, v22 := float64(v15*v20), float64(v16*v20)
+					v23, v24 := float64(v10*v21)-float64(v11*v22), float64(v10*v22)+float64(v11*v21)
+					v25 := scalar.Max(math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
+					v26 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v25))
+					v27 := math.Float64bits(v26) & uint64(0x7ff0000000000000)
+					v28 := math.Float64frombits((uint64(0x7fe0000000000000) - v27))
+					v29, v30 := float64(v24*v28), (v12+(int64((v19>>52))-int64(1023)))+(int64((v27>>52))-int64(1023))
+					v10, v11, v12, v13, v14 = float64(v23*v28), v29, v30, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v31 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v31*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v31*8+8)) = v11
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -2420,8 +2606,11 @@ func norm1Complex64Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := float64(0), 64
 					for {
-						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
-						v10, v8, v9 = v10+math.Hypot(real(v12), imag(v12)), v8+8, v9+-1
+						v12, v13 := *(*float32)(unsafe.Add(nil, v8)), *(*float32)(unsafe.Add(nil, v8+4))
+						v14 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+						v15, v16, v17 := math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v12), float64(v13)
+						v18 := scalar.Select((v14 || v15), math.Float64frombits(0x7ff0000000000000), math.FMA(v16, v16, float64(v17*v17)))
+						v10, v8, v9 = v10+math.Sqrt(v18), v8+8, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -2457,8 +2646,11 @@ func norm1Complex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-					v9, v10, v11 = v9+math.Hypot(real(v12), imag(v12)), v10+v5, v11+-1
+					v12, v13 := *(*float32)(unsafe.Add(nil, v10)), *(*float32)(unsafe.Add(nil, v10+4))
+					v14 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+					v15, v16, v17 := math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v12), float64(v13)
+					v18 := scalar.Select((v14 || v15), math.Float64frombits(0x7ff0000000000000), math.FMA(v16, v16, float64(v17*v17)))
+					v9, v10, v11 = v9+math.Sqrt(v18), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -2484,8 +2676,15 @@ func norm1Complex128Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := float64(0), 64
 					for {
-						v12 := *(*complex128)(unsafe.Add(nil, v8))
-						v10, v8, v9 = v10+math.Hypot(real(v12), imag(v12)), v8+16, v9+-1
+						v12, v13 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+						v14, v15 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
+						v16 := v14 + v15
+						v17, v18 := float64(3.273390607896142e+150) < v16, v16 < float64(3.054936363499605e-151)
+						v19 := (v14 == math.Float64frombits(0x7ff0000000000000)) || (v15 == math.Float64frombits(0x7ff0000000000000))
+						v20 := scalar.Select(v17, float64(2.409919865102884e-181), scalar.Select(v18, float64(4.149515568880993e+180), float64(1)))
+						v21, v22, v23 := float64(v12*v20), float64(v13*v20), scalar.Select(v17, float64(4.149515568880993e+180), scalar.Select(v18, float64(2.409919865102884e-181), float64(1)))
+						v24 := scalar.Select(v19, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v21, v21, float64(v22*v22)))*v23))
+						v10, v8, v9 = v10+v24, v8+16, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -2521,8 +2720,15 @@ func norm1Complex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = v9+math.Hypot(real(v12), imag(v12)), v10+v5, v11+-1
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14, v15 := math.Float64frombits((math.Float64bits(v12) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v13) & uint64(0x7fffffffffffffff)))
+					v16 := v14 + v15
+					v17, v18 := float64(3.273390607896142e+150) < v16, v16 < float64(3.054936363499605e-151)
+					v19 := (v14 == math.Float64frombits(0x7ff0000000000000)) || (v15 == math.Float64frombits(0x7ff0000000000000))
+					v20 := scalar.Select(v17, float64(2.409919865102884e-181), scalar.Select(v18, float64(4.149515568880993e+180), float64(1)))
+					v21, v22, v23 := float64(v12*v20), float64(v13*v20), scalar.Select(v17, float64(4.149515568880993e+180), scalar.Select(v18, float64(2.409919865102884e-181), float64(1)))
+					v24 := scalar.Select(v19, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v21, v21, float64(v22*v22)))*v23))
+					v9, v10, v11 = v9+v24, v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -2799,9 +3005,8 @@ func norm2Complex64Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := float64(0), 64
 					for {
-						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
-						v13, v14 := real(v12), imag(v12)
-						v10, v8, v9 = v10+(float64(v13*v13)+float64(v14*v14)), v8+8, v9+-1
+						v12, v13 := float64(*(*float32)(unsafe.Add(nil, v8))), float64(*(*float32)(unsafe.Add(nil, v8+4)))
+						v10, v8, v9 = math.FMA(v12, v12, math.FMA(v13, v13, v10)), v8+8, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -2837,9 +3042,8 @@ func norm2Complex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-					v13, v14 := real(v12), imag(v12)
-					v9, v10, v11 = v9+(float64(v13*v13)+float64(v14*v14)), v10+v5, v11+-1
+					v12, v13 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+					v9, v10, v11 = math.FMA(v12, v12, math.FMA(v13, v13, v9)), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -2863,8 +3067,9 @@ func norm2Complex128Pass1Inner(a *kernel.Args) {
 			v7, v8, v9 := float64(0), v6, v2-1
 			if 0 <= v9 {
 				for {
-					v10 := *(*complex128)(unsafe.Add(nil, v8))
-					v7, v8, v9 = scalar.Max(math.Hypot(real(v10), imag(v10)), v7), v8+16, v9+-1
+					v10 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8))) & uint64(0x7fffffffffffffff)
+					v11 := math.Float64bits(*(*float64)(unsafe.Add(nil, v8+8))) & uint64(0x7fffffffffffffff)
+					v7, v8, v9 = scalar.Max(scalar.Max(math.Float64frombits(v10), math.Float64frombits(v11)), v7), v8+16, v9+-1
 					if v9 < 0 {
 						break
 					}
@@ -2891,8 +3096,9 @@ func norm2Complex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8+16640)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = scalar.Max(math.Hypot(real(v12), imag(v12)), v9), v10+v5, v11+-1
+					v12 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10))) & uint64(0x7fffffffffffffff)
+					v13 := math.Float64bits(*(*float64)(unsafe.Add(nil, v10+8))) & uint64(0x7fffffffffffffff)
+					v9, v10, v11 = scalar.Max(scalar.Max(math.Float64frombits(v12), math.Float64frombits(v13)), v9), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -2918,9 +3124,8 @@ func norm2Complex128Pass2Inner(a *kernel.Args) {
 				for {
 					v11, v12 := float64(0), 64
 					for {
-						v13 := *(*complex128)(unsafe.Add(nil, v9))
-						v14, v15 := float64(real(v13)*v8), float64(imag(v13)*v8)
-						v11, v9, v10 = math.FMA(v15, v15, math.FMA(v14, v14, v11)), v9+16, v10+-1
+						v13, v14 := float64(*(*float64)(unsafe.Add(nil, v9))*v8), float64(*(*float64)(unsafe.Add(nil, v9+8))*v8)
+						v11, v9, v10 = math.FMA(v13, v13, math.FMA(v14, v14, v11)), v9+16, v10+-1
 						if v10 < 0 {
 							break
 						}
@@ -2956,9 +3161,8 @@ func norm2Complex128Pass2Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11, v12 := *(*float64)(unsafe.Add(nil, v4+v6*8+8320)), *(*float64)(unsafe.Add(nil, v4+v6*8+24960)), v7, v1
 				for {
-					v13 := *(*complex128)(unsafe.Add(nil, v11))
-					v14, v15 := float64(real(v13)*v10), float64(imag(v13)*v10)
-					v9, v11, v12 = math.FMA(v15, v15, math.FMA(v14, v14, v9)), v11+v5, v12+-1
+					v13, v14 := float64(*(*float64)(unsafe.Add(nil, v11))*v10), float64(*(*float64)(unsafe.Add(nil, v11+8))*v10)
+					v9, v11, v12 = math.FMA(v13, v13, math.FMA(v14, v14, v9)), v11+v5, v12+-1
 					if v12 <= 0 {
 						break
 					}
@@ -3570,9 +3774,8 @@ func squaredNormComplex128Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := float64(0), 64
 					for {
-						v12 := *(*complex128)(unsafe.Add(nil, v8))
-						v13, v14 := real(v12), imag(v12)
-						v10, v8, v9 = v10+(float64(v13*v13)+float64(v14*v14)), v8+16, v9+-1
+						v12, v13 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+						v10, v8, v9 = math.FMA(v12, v12, math.FMA(v13, v13, v10)), v8+16, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -3608,9 +3811,8 @@ func squaredNormComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*float64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v13, v14 := real(v12), imag(v12)
-					v9, v10, v11 = v9+(float64(v13*v13)+float64(v14*v14)), v10+v5, v11+-1
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v9, v10, v11 = math.FMA(v12, v12, math.FMA(v13, v13, v9)), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -3968,19 +4170,36 @@ func nanprodComplex64Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(1)), 0)
-			v8, v9, v10 := v7, v6, v2-1
-			if 0 <= v10 {
+			v7, v8, v9, v10, v11 := float64(1), float64(0), int64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v11 := complex128(*(*complex64)(unsafe.Add(nil, v9)))
-					v8, v9, v10 = v8*scalar.Select((v11 == v11), v11, v7), v9+8, v10+-1
-					if v10 < 0 {
+					v12, v13 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+					v14 := (v12 == v12) && (v13 == v13)
+					v15, v16 := scalar.Select(v14, v12, float64(1)), scalar.Select(v14, v13, float64(0))
+					v17, v18 := float64(v7*v15)-float64(v8*v16), float64(v7*v16)+float64(v8*v15)
+					v19 := scalar.Max(math.Float64frombits((math.Float64bits(v17) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))))
+					v20 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v19))
+					v21 := math.Float64bits(v20) & uint64(0x7ff0000000000000)
+					v22 := math.Float64frombits((uint64(0x7fe0000000000000) - v21))
+					v23, v24 := float64(v18*v22), v9+(int64((v21>>52))-int64(1023))
+					v7, v8, v9, v10, v11 = float64(v17*v22), v23, v24, v10+8, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v11 = v11 + 1
+			v25 := v5 << 1
+			v26, v27 := *(*float64)(unsafe.Add(nil, v3+v25*8)), *(*float64)(unsafe.Add(nil, v3+v25*8+8))
+			v28, v29 := float64(v7*v26)-float64(v8*v27), float64(v7*v27)+float64(v8*v26)
+			v30 := scalar.Max(math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))))
+			v31 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v30))
+			v32 := math.Float64bits(v31) & uint64(0x7ff0000000000000)
+			v33 := math.Float64frombits((uint64(0x7fe0000000000000) - v32))
+			v34, v35, v36 := float64(v29*v33), (v9+*(*int64)(unsafe.Add(nil, v3+v5*8+8320)))+(int64((v32>>52))-int64(1023)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v36*8)) = float64(v28 * v33)
+			*(*float64)(unsafe.Add(nil, v3+v36*8+8)) = v34
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v35
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -3998,15 +4217,27 @@ func nanprodComplex64Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-					v9, v10, v11 = v9*scalar.Select((v12 == v12), v12, complex(float64(float64(1)), 0)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v15, v16 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4)))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := scalar.Select(v17, v15, float64(1)), scalar.Select(v17, v16, float64(0))
+					v20, v21 := float64(v10*v18)-float64(v11*v19), float64(v10*v19)+float64(v11*v18)
+					v22 := scalar.Max(math.Float64frombits((math.Float64bits(v20) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v21) & uint64(0x7fffffffffffffff))))
+					v23 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v22))
+					v24 := math.Float64bits(v23) & uint64(0x7ff0000000000000)
+					v25 := math.Float64frombits((uint64(0x7fe0000000000000) - v24))
+					v26, v27 := float64(v21*v25), v12+(int64((v24>>52))-int64(1023))
+					v10, v11, v12, v13, v14 = float64(v20*v25), v26, v27, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v28 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8)) = v11
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+8, v6+1, v8+-1
 				if v8 < 0 {
 					break
@@ -4022,19 +4253,41 @@ func nanprodComplex128Pass1Inner(a *kernel.Args) {
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	if v5 < v1 {
 		for {
-			v7 := complex(float64(float64(1)), 0)
-			v8, v9, v10 := v7, v6, v2-1
-			if 0 <= v10 {
+			v7, v8, v9, v10, v11 := float64(1), float64(0), int64(0), v6, v2-1
+			if 0 <= v11 {
 				for {
-					v11 := *(*complex128)(unsafe.Add(nil, v9))
-					v8, v9, v10 = v8*scalar.Select((v11 == v11), v11, v7), v9+16, v10+-1
-					if v10 < 0 {
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v14 := (v12 == v12) && (v13 == v13)
+					v15, v16 := scalar.Select(v14, v12, float64(1)), scalar.Select(v14, v13, float64(0))
+					v17 := scalar.Max(math.Float64frombits((math.Float64bits(v15) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v16) & uint64(0x7fffffffffffffff))))
+					v18 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v17))
+					v19 := math.Float64bits(v18) & uint64(0x7ff0000000000000)
+					v20 := math.Float64frombits((uint64(0x7fe0000000000000) - v19))
+					v21, v22 := float64(v15*v20), float64(v16*v20)
+					v23, v24 := float64(v7*v21)-float64(v8*v22), float64(v7*v22)+float64(v8*v21)
+					v25 := scalar.Max(math.Float64frombits((math.Float64bits(v23) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v24) & uint64(0x7fffffffffffffff))))
+					v26 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v25))
+					v27 := math.Float64bits(v26) & uint64(0x7ff0000000000000)
+					v28 := math.Float64frombits((uint64(0x7fe0000000000000) - v27))
+					v29, v30 := float64(v24*v28), (v9+(int64((v19>>52))-int64(1023)))+(int64((v27>>52))-int64(1023))
+					v7, v8, v9, v10, v11 = float64(v23*v28), v29, v30, v10+16, v11+-1
+					if v11 < 0 {
 						break
 					}
 				}
 			}
-			v10 = v10 + 1
-			*(*complex128)(unsafe.Add(nil, v3+v5*16)) = v8 * *(*complex128)(unsafe.Add(nil, v3+v5*16))
+			v11 = v11 + 1
+			v31 := v5 << 1
+			v32, v33 := *(*float64)(unsafe.Add(nil, v3+v31*8)), *(*float64)(unsafe.Add(nil, v3+v31*8+8))
+			v34, v35 := float64(v7*v32)-float64(v8*v33), float64(v7*v33)+float64(v8*v32)
+			v36 := scalar.Max(math.Float64frombits((math.Float64bits(v34) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v35) & uint64(0x7fffffffffffffff))))
+			v37 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v36))
+			v38 := math.Float64bits(v37) & uint64(0x7ff0000000000000)
+			v39 := math.Float64frombits((uint64(0x7fe0000000000000) - v38))
+			v40, v41, v42 := float64(v35*v39), (v9+*(*int64)(unsafe.Add(nil, v3+v5*8+8320)))+(int64((v38>>52))-int64(1023)), v5<<1
+			*(*float64)(unsafe.Add(nil, v3+v42*8)) = float64(v34 * v39)
+			*(*float64)(unsafe.Add(nil, v3+v42*8+8)) = v40
+			*(*int64)(unsafe.Add(nil, v3+v5*8+8320)) = v41
 			v6, v5 = v6+v4, v5+1
 			if v1 <= v5 {
 				break
@@ -4052,15 +4305,32 @@ func nanprodComplex128Pass1Outer(a *kernel.Args) {
 		v8 = v8 + -1
 		if 0 <= v8 {
 			for {
-				v9, v10, v11 := *(*complex128)(unsafe.Add(nil, v4+v6*16)), v7, v1
+				v9 := v6 << 1
+				v10, v11, v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v9*8)), *(*float64)(unsafe.Add(nil, v4+v9*8+8)), *(*int64)(unsafe.Add(nil, v4+v6*8+8320)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = v9*scalar.Select((v12 == v12), v12, complex(float64(float64(1)), 0)), v10+v5, v11+-1
-					if v11 <= 0 {
+					v15, v16 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8))
+					v17 := (v15 == v15) && (v16 == v16)
+					v18, v19 := scalar.Select(v17, v15, float64(1)), scalar.Select(v17, v16, float64(0))
+					v20 := scalar.Max(math.Float64frombits((math.Float64bits(v18) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v19) & uint64(0x7fffffffffffffff))))
+					v21 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v20))
+					v22 := math.Float64bits(v21) & uint64(0x7ff0000000000000)
+					v23 := math.Float64frombits((uint64(0x7fe0000000000000) - v22))
+					v24, v25 := float64(v18*v23), float64(v19*v23)
+					v26, v27 := float64(v10*v24)-float64(v11*v25), float64(v10*v25)+float64(v11*v24)
+					v28 := scalar.Max(math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v27) & uint64(0x7fffffffffffffff))))
+					v29 := scalar.Min(float64(1.0715086071862673e+301), scalar.Max(float64(9.332636185032189e-302), v28))
+					v30 := math.Float64bits(v29) & uint64(0x7ff0000000000000)
+					v31 := math.Float64frombits((uint64(0x7fe0000000000000) - v30))
+					v32, v33 := float64(v27*v31), (v12+(int64((v22>>52))-int64(1023)))+(int64((v30>>52))-int64(1023))
+					v10, v11, v12, v13, v14 = float64(v26*v31), v32, v33, v13+v5, v14+-1
+					if v14 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v6*16)) = v9
+				v34 := v6 << 1
+				*(*float64)(unsafe.Add(nil, v4+v34*8)) = v10
+				*(*float64)(unsafe.Add(nil, v4+v34*8+8)) = v11
+				*(*int64)(unsafe.Add(nil, v4+v6*8+8320)) = v12
 				v7, v6, v8 = v7+16, v6+1, v8+-1
 				if v8 < 0 {
 					break

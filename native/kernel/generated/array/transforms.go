@@ -185,33 +185,46 @@ func absFloat64(a *kernel.Args) {
 
 func absComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.Hypot(real(v3), imag(v3))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v9, v10, v11 := math.Float32frombits((math.Float32bits(v4)&uint32(0x7fffffff))) == math.Float32frombits(0x7f800000), float64(v3), float64(v4)
+		v12 := scalar.Select((v8 || v9), math.Float64frombits(0x7ff0000000000000), math.FMA(v10, v10, float64(v11*v11)))
+		v13 := float32(math.Sqrt(v12))
 		v2 = v2 + -1
-		*(*float32)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+4
+		*(*float32)(unsafe.Add(nil, v6)) = v13
+		v5, v6 = v5+v1, v6+4
 	}
 }
 
 func absComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.Hypot(real(v3), imag(v3))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))), math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+		v10 := v8 + v9
+		v11, v12 := float64(3.273390607896142e+150) < v10, v10 < float64(3.054936363499605e-151)
+		v13 := (v8 == math.Float64frombits(0x7ff0000000000000)) || (v9 == math.Float64frombits(0x7ff0000000000000))
+		v14 := scalar.Select(v11, float64(2.409919865102884e-181), scalar.Select(v12, float64(4.149515568880993e+180), float64(1)))
+		v15, v16, v17 := float64(v3*v14), float64(v4*v14), scalar.Select(v11, float64(4.149515568880993e+180), scalar.Select(v12, float64(2.409919865102884e-181), float64(1)))
+		v18 := scalar.Select(v13, math.Float64frombits(0x7ff0000000000000), float64(math.Sqrt(math.FMA(v15, v15, float64(v16*v16)))*v17))
 		v2 = v2 + -1
-		*(*float64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float64)(unsafe.Add(nil, v6)) = v18
+		v5, v6 = v5+v1, v6+8
 	}
 }
 
@@ -393,33 +406,39 @@ func negativeFloat64(a *kernel.Args) {
 
 func negativeComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexNegative(v3)
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float32frombits((math.Float32bits(v3) ^ uint32(0x80000000))), math.Float32frombits((math.Float32bits(v4) ^ uint32(0x80000000)))
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float32)(unsafe.Add(nil, v6)) = v8
+		*(*float32)(unsafe.Add(nil, v6+4)) = v9
+		v5, v6 = v5+v1, v6+8
 	}
 }
 
 func negativeComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexNegative(v3)
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.Float64frombits((math.Float64bits(v3) ^ uint64(0x8000000000000000))), math.Float64frombits((math.Float64bits(v4) ^ uint64(0x8000000000000000)))
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+16
+		*(*float64)(unsafe.Add(nil, v6)) = v8
+		*(*float64)(unsafe.Add(nil, v6+8)) = v9
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -1129,33 +1148,49 @@ func reciprocalFloat64(a *kernel.Args) {
 
 func reciprocalComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexReciprocal(v3)
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64frombits((math.Float64bits(v9) & uint64(0x7fffffffffffffff))) <= math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff)))
+		v11, v12 := scalar.Select(v10, v8, v9), scalar.Select(v10, v9, v8)
+		v13 := v12 / v11
+		v14, v15 := math.FMA(v12, v13, v11), math.Float64bits(scalar.Select(v10, v13, float64(1)))^uint64(0x8000000000000000)
+		v16, v17 := float32((scalar.Select(v10, float64(1), v13) / v14)), float32((math.Float64frombits(v15) / v14))
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float32)(unsafe.Add(nil, v6)) = v16
+		*(*float32)(unsafe.Add(nil, v6+4)) = v17
+		v5, v6 = v5+v1, v6+8
 	}
 }
 
 func reciprocalComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := scalar.ComplexReciprocal(v3)
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) <= math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+		v9, v10 := scalar.Select(v8, v3, v4), scalar.Select(v8, v4, v3)
+		v11 := v10 / v9
+		v12 := math.FMA(v10, v11, v9)
+		v13, v14 := scalar.Select(v8, float64(1), v11)/v12, math.Float64bits(scalar.Select(v8, v11, float64(1)))^uint64(0x8000000000000000)
+		v15 := math.Float64frombits(v14) / v12
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+16
+		*(*float64)(unsafe.Add(nil, v6)) = v13
+		*(*float64)(unsafe.Add(nil, v6+8)) = v15
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -1356,33 +1391,40 @@ func squareFloat64(a *kernel.Args) {
 
 func squareComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := v3 * v3
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10, v11 := float32(math.FMA(v8, v8, -(float64(v9*v9)))), float32(math.FMA(v8, v9, float64(v9*v8)))
 		v2 = v2 + -1
-		*(*complex64)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+8
+		*(*float32)(unsafe.Add(nil, v6)) = v10
+		*(*float32)(unsafe.Add(nil, v6+4)) = v11
+		v5, v6 = v5+v1, v6+8
 	}
 }
 
 func squareComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := v3 * v3
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3*v3)-float64(v4*v4), float64(v3*v4)+float64(v4*v3)
 		v2 = v2 + -1
-		*(*complex128)(unsafe.Add(nil, v5)) = v6
-		v4, v5 = v4+v1, v5+16
+		*(*float64)(unsafe.Add(nil, v6)) = v8
+		*(*float64)(unsafe.Add(nil, v6+8)) = v9
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
@@ -1679,35 +1721,37 @@ func isnanFloat64(a *kernel.Args) {
 
 func isnanComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6, v7 := real(v3), imag(v3)
-		v8 := scalar.Select(((v6 != v6) || (v7 != v7)), uint8(0x1), uint8(0x0))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Select(((v3 != v3) || (v4 != v4)), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v8
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func isnanComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6, v7 := real(v3), imag(v3)
-		v8 := scalar.Select(((v6 != v6) || (v7 != v7)), uint8(0x1), uint8(0x0))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Select(((v3 != v3) || (v4 != v4)), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v8
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
@@ -1781,37 +1825,41 @@ func isinfFloat64(a *kernel.Args) {
 
 func isinfComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
-		v8 := scalar.Select((v6 || v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v9 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+		v10 := scalar.Select((v8 || v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func isinfComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-		v8 := scalar.Select((v6 || v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v9 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+		v10 := scalar.Select((v8 || v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
@@ -1910,37 +1958,41 @@ func isfiniteFloat64(a *kernel.Args) {
 
 func isfiniteComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex64
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex64)(unsafe.Add(nil, v4))
-		v6 := math.Float32frombits((math.Float32bits(real(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-		v7 := math.Float32frombits((math.Float32bits(imag(v3)) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
-		v8 := scalar.Select((v6 && v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v9 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) < math.Float32frombits(0x7f800000)
+		v10 := scalar.Select((v8 && v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 
 func isfiniteComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
-	var v3 complex128
-	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
 		if v2 < 1 {
 			break
 		}
-		v3 = *(*complex128)(unsafe.Add(nil, v4))
-		v6 := math.Float64frombits((math.Float64bits(real(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		v7 := math.Float64frombits((math.Float64bits(imag(v3)) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
-		v8 := scalar.Select((v6 && v7), uint8(0x1), uint8(0x0))
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v9 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v10 := scalar.Select((v8 && v9), uint8(0x1), uint8(0x0))
 		v2 = v2 + -1
-		*(*uint8)(unsafe.Add(nil, v5)) = v8
-		v4, v5 = v4+v1, v5+1
+		*(*uint8)(unsafe.Add(nil, v6)) = v10
+		v5, v6 = v5+v1, v6+1
 	}
 }
 

@@ -145,8 +145,8 @@ func nancountComplex64Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := int64(0), 64
 					for {
-						v12 := complex128(*(*complex64)(unsafe.Add(nil, v8)))
-						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+8, v9+-1
+						v12, v13 := float64(*(*float32)(unsafe.Add(nil, v8))), float64(*(*float32)(unsafe.Add(nil, v8+4)))
+						v10, v8, v9 = v10+scalar.Select(((v12 == v12) && (v13 == v13)), int64(1), int64(0)), v8+8, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -182,8 +182,8 @@ func nancountComplex64Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := complex128(*(*complex64)(unsafe.Add(nil, v10)))
-					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					v12, v13 := float64(*(*float32)(unsafe.Add(nil, v10))), float64(*(*float32)(unsafe.Add(nil, v10+4)))
+					v9, v10, v11 = v9+scalar.Select(((v12 == v12) && (v13 == v13)), int64(1), int64(0)), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -209,8 +209,8 @@ func nancountComplex128Pass1Inner(a *kernel.Args) {
 				for {
 					v10, v11 := int64(0), 64
 					for {
-						v12 := *(*complex128)(unsafe.Add(nil, v8))
-						v10, v8, v9 = v10+scalar.Select((v12 == v12), int64(1), int64(0)), v8+16, v9+-1
+						v12, v13 := *(*float64)(unsafe.Add(nil, v8)), *(*float64)(unsafe.Add(nil, v8+8))
+						v10, v8, v9 = v10+scalar.Select(((v12 == v12) && (v13 == v13)), int64(1), int64(0)), v8+16, v9+-1
 						if v9 < 0 {
 							break
 						}
@@ -246,8 +246,8 @@ func nancountComplex128Pass1Outer(a *kernel.Args) {
 			for {
 				v9, v10, v11 := *(*int64)(unsafe.Add(nil, v4+v6*8)), v7, v1
 				for {
-					v12 := *(*complex128)(unsafe.Add(nil, v10))
-					v9, v10, v11 = v9+scalar.Select((v12 == v12), int64(1), int64(0)), v10+v5, v11+-1
+					v12, v13 := *(*float64)(unsafe.Add(nil, v10)), *(*float64)(unsafe.Add(nil, v10+8))
+					v9, v10, v11 = v9+scalar.Select(((v12 == v12) && (v13 == v13)), int64(1), int64(0)), v10+v5, v11+-1
 					if v11 <= 0 {
 						break
 					}
@@ -427,9 +427,12 @@ func averageComplex64Pass1Start(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v4 := complex(float64(float64(0)), 0)
-		*(*complex128)(unsafe.Add(nil, v1+v2*16)) = v4
-		*(*complex128)(unsafe.Add(nil, v1+v2*16+8320)) = v4
+		v4 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v4*8)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v4*8+8)) = float64(0)
+		v5 := v2 << 1
+		*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = float64(0)
+		*(*float64)(unsafe.Add(nil, v1+v5*8+8328)) = float64(0)
 		v3, v2 = v3+-1, v2+1
 	}
 }
@@ -440,34 +443,39 @@ func averageComplex64Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
-			if 0 <= v14 {
+			v9, v10, v11, v12, v13, v14, v15 := float64(0), float64(0), float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v15 {
 				for {
-					v15, v16, v17 := v9, v9, 64
+					v16, v17, v18, v19, v20 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v18 := complex128(*(*complex64)(unsafe.Add(nil, v13)))
-						v19 := v16 + v18
-						v15, v16, v12, v13, v14 = v15+(complex128(*(*complex64)(unsafe.Add(nil, v12)))*v18), v19, v12+8, v13+8, v14+-1
-						if v14 < 0 {
+						v21, v22, v23 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4))), float64(*(*float32)(unsafe.Add(nil, v14)))
+						v24 := float64(*(*float32)(unsafe.Add(nil, v14+4)))
+						v25, v26, v27 := math.FMA(v21, v24, math.FMA(v22, v23, v17)), v18+v23, v19+v24
+						v16, v17, v18, v19, v13, v14, v15 = math.FMA(v21, v23, math.FMA(-(v22), v24, v16)), v25, v26, v27, v13+8, v14+8, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v20 = v20 + -1
+						if v20 == 0 {
 							break
 						}
 					}
-					v20 := v11 + v16
-					v10, v11 = v10+v15, v20
-					if v14 < 0 {
+					v28, v29, v30 := v10+v17, v11+v18, v12+v19
+					v9, v10, v11, v12 = v9+v16, v28, v29, v30
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v21 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v21
+			v15 = v15 + 1
+			v31, v32 := v6<<1, v6<<1
+			v33, v34, v35 := v10+*(*float64)(unsafe.Add(nil, v3+v31*8+8)), v11+*(*float64)(unsafe.Add(nil, v3+v32*8+8320)), v12+*(*float64)(unsafe.Add(nil, v3+v32*8+8328))
+			v36 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v36*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v31*8))
+			*(*float64)(unsafe.Add(nil, v3+v36*8+8)) = v33
+			v37 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8320)) = v34
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8328)) = v35
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -486,17 +494,24 @@ func averageComplex64Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v7<<1
+				v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v4+v14*8+8320)), *(*float64)(unsafe.Add(nil, v4+v14*8+8328)), v8, v9, v1
 				for {
-					v16 := complex128(*(*complex64)(unsafe.Add(nil, v14)))
-					v17 := v12 + v16
-					v11, v12, v13, v14, v15 = v11+(complex128(*(*complex64)(unsafe.Add(nil, v13)))*v16), v17, v13+v5, v14+v6, v15+-1
-					if v15 <= 0 {
+					v20, v21, v22 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(*(*float32)(unsafe.Add(nil, v17+4))), float64(*(*float32)(unsafe.Add(nil, v18)))
+					v23 := float64(*(*float32)(unsafe.Add(nil, v18+4)))
+					v24, v25, v26 := math.FMA(v20, v23, math.FMA(v21, v22, v13)), v15+v22, v16+v23
+					v12, v13, v15, v16, v17, v18, v19 = math.FMA(v20, v22, math.FMA(-(v21), v23, v12)), v24, v25, v26, v17+v5, v18+v6, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
-				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v27 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v27*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v27*8+8)) = v13
+				v28 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8320)) = v15
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8328)) = v16
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -513,10 +528,16 @@ func averageComplex64Merge(a *kernel.Args) {
 		if v4 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v3*16)) + *(*complex128)(unsafe.Add(nil, v2+v3*16))
-		v6 := *(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) + *(*complex128)(unsafe.Add(nil, v2+v3*16+8320))
-		*(*complex128)(unsafe.Add(nil, v1+v3*16)) = v5
-		*(*complex128)(unsafe.Add(nil, v1+v3*16+8320)) = v6
+		v5, v6 := v3<<1, v3<<1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v5*8)) + *(*float64)(unsafe.Add(nil, v2+v6*8))
+		v8, v9, v10 := *(*float64)(unsafe.Add(nil, v1+v5*8+8))+*(*float64)(unsafe.Add(nil, v2+v6*8+8)), v3<<1, v3<<1
+		v11 := *(*float64)(unsafe.Add(nil, v1+v9*8+8320)) + *(*float64)(unsafe.Add(nil, v2+v10*8+8320))
+		v12, v13 := *(*float64)(unsafe.Add(nil, v1+v9*8+8328))+*(*float64)(unsafe.Add(nil, v2+v10*8+8328)), v3<<1
+		*(*float64)(unsafe.Add(nil, v1+v13*8)) = v7
+		*(*float64)(unsafe.Add(nil, v1+v13*8+8)) = v8
+		v14 := v3 << 1
+		*(*float64)(unsafe.Add(nil, v1+v14*8+8320)) = v11
+		*(*float64)(unsafe.Add(nil, v1+v14*8+8328)) = v12
 		v4, v3 = v4+-1, v3+1
 	}
 }
@@ -527,10 +548,19 @@ func averageComplex64Finish(a *kernel.Args) {
 		if v3 < 1 {
 			break
 		}
-		v5 := *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
-		v6 := scalar.Select((v5 == complex(float64(float64(0)), 0)), complex(float64(math.Float64frombits(0x7ff8000000000001)), 0), (*(*complex128)(unsafe.Add(nil, v1+v2*16)) / v5))
+		v5 := v2 << 1
+		v6, v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), *(*float64)(unsafe.Add(nil, v1+v5*8+8328))
+		v8 := (v6 == float64(0)) && (v7 == float64(0))
+		v9 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) <= math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff)))
+		v10, v11, v12 := scalar.Select(v9, v6, v7), scalar.Select(v9, v7, v6), v2<<1
+		v13, v14 := *(*float64)(unsafe.Add(nil, v1+v12*8)), *(*float64)(unsafe.Add(nil, v1+v12*8+8))
+		v15, v16, v17 := scalar.Select(v9, v13, v14), scalar.Select(v9, v14, v13), v11/v10
+		v18, v19 := v10+float64(v17*v11), float64(v15*v17)
+		v20 := scalar.Select(v8, math.Float64frombits(0x7ff8000000000001), ((v15 + float64(v16*v17)) / v18))
+		v21 := scalar.Select(v8, float64(0), (scalar.Select(v9, (v16-v19), (v19-v16)) / v18))
 		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v4)) = v6
+		*(*float64)(unsafe.Add(nil, v4)) = v20
+		*(*float64)(unsafe.Add(nil, v4+8)) = v21
 		v4, v2 = v4+16, v2+1
 	}
 }
@@ -541,34 +571,38 @@ func averageComplex128Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
-			if 0 <= v14 {
+			v9, v10, v11, v12, v13, v14, v15 := float64(0), float64(0), float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v15 {
 				for {
-					v15, v16, v17 := v9, v9, 64
+					v16, v17, v18, v19, v20 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v18 := *(*complex128)(unsafe.Add(nil, v13))
-						v19 := v16 + v18
-						v15, v16, v12, v13, v14 = v15+(*(*complex128)(unsafe.Add(nil, v12))*v18), v19, v12+16, v13+16, v14+-1
-						if v14 < 0 {
+						v21, v22, v23, v24 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+						v25, v26, v27 := math.FMA(v21, v24, math.FMA(v22, v23, v17)), v18+v23, v19+v24
+						v16, v17, v18, v19, v13, v14, v15 = math.FMA(v21, v23, math.FMA(-(v22), v24, v16)), v25, v26, v27, v13+16, v14+16, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v20 = v20 + -1
+						if v20 == 0 {
 							break
 						}
 					}
-					v20 := v11 + v16
-					v10, v11 = v10+v15, v20
-					if v14 < 0 {
+					v28, v29, v30 := v10+v17, v11+v18, v12+v19
+					v9, v10, v11, v12 = v9+v16, v28, v29, v30
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v21 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v21
+			v15 = v15 + 1
+			v31, v32 := v6<<1, v6<<1
+			v33, v34, v35 := v10+*(*float64)(unsafe.Add(nil, v3+v31*8+8)), v11+*(*float64)(unsafe.Add(nil, v3+v32*8+8320)), v12+*(*float64)(unsafe.Add(nil, v3+v32*8+8328))
+			v36 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v36*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v31*8))
+			*(*float64)(unsafe.Add(nil, v3+v36*8+8)) = v33
+			v37 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8320)) = v34
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8328)) = v35
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -587,17 +621,23 @@ func averageComplex128Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v7<<1
+				v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v4+v14*8+8320)), *(*float64)(unsafe.Add(nil, v4+v14*8+8328)), v8, v9, v1
 				for {
-					v16 := *(*complex128)(unsafe.Add(nil, v14))
-					v17 := v12 + v16
-					v11, v12, v13, v14, v15 = v11+(*(*complex128)(unsafe.Add(nil, v13))*v16), v17, v13+v5, v14+v6, v15+-1
-					if v15 <= 0 {
+					v20, v21, v22, v23 := *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8)), *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, v18+8))
+					v24, v25, v26 := math.FMA(v20, v23, math.FMA(v21, v22, v13)), v15+v22, v16+v23
+					v12, v13, v15, v16, v17, v18, v19 = math.FMA(v20, v22, math.FMA(-(v21), v23, v12)), v24, v25, v26, v17+v5, v18+v6, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
-				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v27 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v27*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v27*8+8)) = v13
+				v28 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8320)) = v15
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8328)) = v16
 				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -762,35 +802,39 @@ func nanaverageComplex64Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
-			if 0 <= v14 {
+			v9, v10, v11, v12, v13, v14, v15 := float64(0), float64(0), float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v15 {
 				for {
-					v15, v16, v17 := v9, v9, 64
+					v16, v17, v18, v19, v20 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v18, v19 := complex128(*(*complex64)(unsafe.Add(nil, v12))), complex128(*(*complex64)(unsafe.Add(nil, v13)))
-						v20 := v18 == v18
-						v21 := scalar.Select(v20, (v16 + v19), v16)
-						v15, v16, v12, v13, v14 = scalar.Select(v20, (v15+(v18*v19)), v15), v21, v12+8, v13+8, v14+-1
-						if v14 < 0 {
+						v21, v22, v23 := float64(*(*float32)(unsafe.Add(nil, v13))), float64(*(*float32)(unsafe.Add(nil, v13+4))), float64(*(*float32)(unsafe.Add(nil, v14)))
+						v24, v25 := float64(*(*float32)(unsafe.Add(nil, v14+4))), (v21 == v21) && (v22 == v22)
+						v26, v27, v28 := scalar.Select(v25, math.FMA(v21, v24, math.FMA(v22, v23, v17)), v17), scalar.Select(v25, (v18+v23), v18), scalar.Select(v25, (v19+v24), v19)
+						v16, v17, v18, v19, v13, v14, v15 = scalar.Select(v25, math.FMA(v21, v23, math.FMA(-(v22), v24, v16)), v16), v26, v27, v28, v13+8, v14+8, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v20 = v20 + -1
+						if v20 == 0 {
 							break
 						}
 					}
-					v22 := v11 + v16
-					v10, v11 = v10+v15, v22
-					if v14 < 0 {
+					v29, v30, v31 := v10+v17, v11+v18, v12+v19
+					v9, v10, v11, v12 = v9+v16, v29, v30, v31
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v23 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v23
+			v15 = v15 + 1
+			v32, v33 := v6<<1, v6<<1
+			v34, v35, v36 := v10+*(*float64)(unsafe.Add(nil, v3+v32*8+8)), v11+*(*float64)(unsafe.Add(nil, v3+v33*8+8320)), v12+*(*float64)(unsafe.Add(nil, v3+v33*8+8328))
+			v37 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v37*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v32*8))
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8)) = v34
+			v38 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v38*8+8320)) = v35
+			*(*float64)(unsafe.Add(nil, v3+v38*8+8328)) = v36
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -809,18 +853,24 @@ func nanaverageComplex64Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v7<<1
+				v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v4+v14*8+8320)), *(*float64)(unsafe.Add(nil, v4+v14*8+8328)), v8, v9, v1
 				for {
-					v16, v17 := complex128(*(*complex64)(unsafe.Add(nil, v13))), complex128(*(*complex64)(unsafe.Add(nil, v14)))
-					v18 := v16 == v16
-					v19 := scalar.Select(v18, (v12 + v17), v12)
-					v11, v12, v13, v14, v15 = scalar.Select(v18, (v11+(v16*v17)), v11), v19, v13+v5, v14+v6, v15+-1
-					if v15 <= 0 {
+					v20, v21, v22 := float64(*(*float32)(unsafe.Add(nil, v17))), float64(*(*float32)(unsafe.Add(nil, v17+4))), float64(*(*float32)(unsafe.Add(nil, v18)))
+					v23, v24 := float64(*(*float32)(unsafe.Add(nil, v18+4))), (v20 == v20) && (v21 == v21)
+					v25, v26, v27 := scalar.Select(v24, math.FMA(v20, v23, math.FMA(v21, v22, v13)), v13), scalar.Select(v24, (v15+v22), v15), scalar.Select(v24, (v16+v23), v16)
+					v12, v13, v15, v16, v17, v18, v19 = scalar.Select(v24, math.FMA(v20, v22, math.FMA(-(v21), v23, v12)), v12), v25, v26, v27, v17+v5, v18+v6, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
-				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v28 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8)) = v13
+				v29 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v29*8+8320)) = v15
+				*(*float64)(unsafe.Add(nil, v4+v29*8+8328)) = v16
 				v8, v9, v7, v10 = v8+8, v9+8, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -837,35 +887,39 @@ func nanaverageComplex128Pass1Inner(a *kernel.Args) {
 	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	if v6 < v1 {
 		for {
-			v9 := complex(float64(float64(0)), 0)
-			v10, v11, v12, v13, v14 := v9, v9, v7, v8, v2-1
-			if 0 <= v14 {
+			v9, v10, v11, v12, v13, v14, v15 := float64(0), float64(0), float64(0), float64(0), v7, v8, v2-1
+			if 0 <= v15 {
 				for {
-					v15, v16, v17 := v9, v9, 64
+					v16, v17, v18, v19, v20 := float64(0), float64(0), float64(0), float64(0), 64
 					for {
-						v18, v19 := *(*complex128)(unsafe.Add(nil, v12)), *(*complex128)(unsafe.Add(nil, v13))
-						v20 := v18 == v18
-						v21 := scalar.Select(v20, (v16 + v19), v16)
-						v15, v16, v12, v13, v14 = scalar.Select(v20, (v15+(v18*v19)), v15), v21, v12+16, v13+16, v14+-1
-						if v14 < 0 {
+						v21, v22, v23, v24 := *(*float64)(unsafe.Add(nil, v13)), *(*float64)(unsafe.Add(nil, v13+8)), *(*float64)(unsafe.Add(nil, v14)), *(*float64)(unsafe.Add(nil, v14+8))
+						v25 := (v21 == v21) && (v22 == v22)
+						v26, v27, v28 := scalar.Select(v25, math.FMA(v21, v24, math.FMA(v22, v23, v17)), v17), scalar.Select(v25, (v18+v23), v18), scalar.Select(v25, (v19+v24), v19)
+						v16, v17, v18, v19, v13, v14, v15 = scalar.Select(v25, math.FMA(v21, v23, math.FMA(-(v22), v24, v16)), v16), v26, v27, v28, v13+16, v14+16, v15+-1
+						if v15 < 0 {
 							break
 						}
-						v17 = v17 + -1
-						if v17 == 0 {
+						v20 = v20 + -1
+						if v20 == 0 {
 							break
 						}
 					}
-					v22 := v11 + v16
-					v10, v11 = v10+v15, v22
-					if v14 < 0 {
+					v29, v30, v31 := v10+v17, v11+v18, v12+v19
+					v9, v10, v11, v12 = v9+v16, v29, v30, v31
+					if v15 < 0 {
 						break
 					}
 				}
 			}
-			v14 = v14 + 1
-			v23 := v11 + *(*complex128)(unsafe.Add(nil, v3+v6*16+8320))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16)) = v10 + *(*complex128)(unsafe.Add(nil, v3+v6*16))
-			*(*complex128)(unsafe.Add(nil, v3+v6*16+8320)) = v23
+			v15 = v15 + 1
+			v32, v33 := v6<<1, v6<<1
+			v34, v35, v36 := v10+*(*float64)(unsafe.Add(nil, v3+v32*8+8)), v11+*(*float64)(unsafe.Add(nil, v3+v33*8+8320)), v12+*(*float64)(unsafe.Add(nil, v3+v33*8+8328))
+			v37 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v37*8)) = v9 + *(*float64)(unsafe.Add(nil, v3+v32*8))
+			*(*float64)(unsafe.Add(nil, v3+v37*8+8)) = v34
+			v38 := v6 << 1
+			*(*float64)(unsafe.Add(nil, v3+v38*8+8320)) = v35
+			*(*float64)(unsafe.Add(nil, v3+v38*8+8328)) = v36
 			v7, v8, v6 = v7+v4, v8+v5, v6+1
 			if v1 <= v6 {
 				break
@@ -884,18 +938,24 @@ func nanaverageComplex128Pass1Outer(a *kernel.Args) {
 		v10 = v10 + -1
 		if 0 <= v10 {
 			for {
-				v11, v12, v13, v14, v15 := *(*complex128)(unsafe.Add(nil, v4+v7*16)), *(*complex128)(unsafe.Add(nil, v4+v7*16+8320)), v8, v9, v1
+				v11 := v7 << 1
+				v12, v13, v14 := *(*float64)(unsafe.Add(nil, v4+v11*8)), *(*float64)(unsafe.Add(nil, v4+v11*8+8)), v7<<1
+				v15, v16, v17, v18, v19 := *(*float64)(unsafe.Add(nil, v4+v14*8+8320)), *(*float64)(unsafe.Add(nil, v4+v14*8+8328)), v8, v9, v1
 				for {
-					v16, v17 := *(*complex128)(unsafe.Add(nil, v13)), *(*complex128)(unsafe.Add(nil, v14))
-					v18 := v16 == v16
-					v19 := scalar.Select(v18, (v12 + v17), v12)
-					v11, v12, v13, v14, v15 = scalar.Select(v18, (v11+(v16*v17)), v11), v19, v13+v5, v14+v6, v15+-1
-					if v15 <= 0 {
+					v20, v21, v22, v23 := *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8)), *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, v18+8))
+					v24 := (v20 == v20) && (v21 == v21)
+					v25, v26, v27 := scalar.Select(v24, math.FMA(v20, v23, math.FMA(v21, v22, v13)), v13), scalar.Select(v24, (v15+v22), v15), scalar.Select(v24, (v16+v23), v16)
+					v12, v13, v15, v16, v17, v18, v19 = scalar.Select(v24, math.FMA(v20, v22, math.FMA(-(v21), v23, v12)), v12), v25, v26, v27, v17+v5, v18+v6, v19+-1
+					if v19 <= 0 {
 						break
 					}
 				}
-				*(*complex128)(unsafe.Add(nil, v4+v7*16)) = v11
-				*(*complex128)(unsafe.Add(nil, v4+v7*16+8320)) = v12
+				v28 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v28*8)) = v12
+				*(*float64)(unsafe.Add(nil, v4+v28*8+8)) = v13
+				v29 := v7 << 1
+				*(*float64)(unsafe.Add(nil, v4+v29*8+8320)) = v15
+				*(*float64)(unsafe.Add(nil, v4+v29*8+8328)) = v16
 				v8, v9, v7, v10 = v8+16, v9+16, v7+1, v10+-1
 				if v10 < 0 {
 					break
@@ -903,20 +963,5 @@ func nanaverageComplex128Pass1Outer(a *kernel.Args) {
 			}
 		}
 		v10 = v10 + 1
-	}
-}
-
-func weightedSumsComplex64Finish(a *kernel.Args) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
-	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
-	for {
-		if v3 < 1 {
-			break
-		}
-		v6, v7 := *(*complex128)(unsafe.Add(nil, v1+v2*16)), *(*complex128)(unsafe.Add(nil, v1+v2*16+8320))
-		v3 = v3 + -1
-		*(*complex128)(unsafe.Add(nil, v4)) = v6
-		*(*complex128)(unsafe.Add(nil, v5)) = v7
-		v4, v5, v2 = v4+16, v5+16, v2+1
 	}
 }
