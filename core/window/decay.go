@@ -35,7 +35,7 @@ func (d *decaying) run(statistics *[2]abi.Statistic, decay Decay) (err error) {
 		j.scalars[abi.Parameter] = 1
 	}
 	j.warmUp = int(min(forgotten/decay.Alpha+2*float64(decay.MinCount), float64(j.length)))
-	wanted := demand{lead: j.warmUp, unit: 1, cost: j.statistic.Slots, wide: true}
+	wanted := demand{lead: j.warmUp, unit: 1, cost: j.statistic.Slots}
 	j.segment(wanted)
 	j.divide(wanted, 1)
 	j.takeStages(0)

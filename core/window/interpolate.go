@@ -30,7 +30,7 @@ func (p *interpolating) run(coords engine.Array) error {
 		return err
 	}
 	j.statistic = &statistics[j.precision]
-	d := demand{unit: 1, cost: 4, wide: true}
+	d := demand{unit: 1, cost: 4}
 	j.segment(d)
 	j.divide(d, min(j.length, chunk))
 	j.takeStages(j.piece)

@@ -159,8 +159,6 @@ type demand struct {
 	kept int
 	// cost is that of an element, in additions.
 	cost int
-	// wide says that memory is the limit, so that strips should be wide where their rows are contiguous.
-	wide bool
 	// inParts says that lines can be cut at any multiple of unit, with no change in the results.
 	inParts bool
 }
@@ -204,7 +202,7 @@ func (j *job) divide(d demand, whole int) {
 	switch {
 	case j.spacing > 0:
 		division.Lanes, division.MostParts, division.PartLength = 1, 0, narrowLanes*j.spacing
-	case d.wide && !l.Along && l.Abreast > narrowLanes:
+	case !l.Along && l.Abreast > narrowLanes:
 		j.piece = ints.RoundUp(widePiece, whole)
 		most := max(narrowLanes, min(cacheBytes/(d.kept+4*j.piece)/j.dtype.Size(), 1024))
 		// Equal strips, as many for each worker.

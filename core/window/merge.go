@@ -25,7 +25,7 @@ func (m *merging) run(statistics *[2]abi.Statistic) error {
 	}
 	j.statistic = &statistics[j.precision]
 	rows := min(j.window, chunk)
-	d := demand{lead: j.window, unit: j.window, kept: rows, cost: j.statistic.Slots, wide: true, inParts: true}
+	d := demand{lead: j.window, unit: j.window, kept: rows, cost: j.statistic.Slots, inParts: true}
 	j.segment(d)
 	j.divide(d, rows)
 	j.takeStages(rows + j.piece)

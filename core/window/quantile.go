@@ -20,7 +20,7 @@ func (j *job) quantiles() error {
 	if ok, err := j.planWindows(); !ok {
 		return err
 	}
-	d := demand{lead: j.window, unit: 1, cost: 4 + j.window/4, inParts: true}
+	d := demand{lead: j.window, unit: 1, kept: 2 * j.window, cost: 4 + j.window/4, inParts: true}
 	if j.segment(d); j.window > sortedPerLane*j.busyLanes() {
 		j.divideSingly(200)
 		j.takeStages(j.piece)

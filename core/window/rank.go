@@ -20,7 +20,7 @@ func (j *job) ranks() error {
 	if ok, err := j.planWindows(); !ok {
 		return err
 	}
-	d := demand{lead: j.window / 4, unit: 1, cost: 4 + j.window/4, inParts: true}
+	d := demand{lead: j.window / 4, unit: 1, kept: j.window, cost: 4 + j.window/4, inParts: true}
 	if j.segment(d); j.window > comparedPerLane*j.busyLanes() {
 		j.divideSingly(800)
 		j.takeStages(j.piece)

@@ -199,11 +199,14 @@ func (s *strip) write(v engine.Slab, first, n int) {
 	}
 }
 
-// aimAhead has the kernel prefetch the piece after one, or else the first piece of what is likely to be the next strip.
+// aimAhead has the kernel prefetch while it writes a piece. What is likely to be the next strip lies beside this one.
+// If both fit in cache, it fetches the same rows of that. Otherwise it fetches the next piece.
 func (s *strip) aimAhead(first, n int) {
 	a, size := s.args, s.arrays[output].size
 	lane, next := 0, first+n
-	if next >= s.end {
+	if (s.end-s.first)*s.lanes*size <= cacheBytes/3 {
+		lane, next = s.lanes, first
+	} else if next >= s.end {
 		lane, next = s.lanes, 0
 	}
 	a.FetchRun = 0

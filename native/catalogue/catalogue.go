@@ -42,7 +42,8 @@ type Op struct {
 	// Reduction defines an op along axes, for inputs of the given type.
 	Reduction func(t op.DType) Reduction
 	// Scan defines an op that carries a state through each TAD, for inputs of the given type.
-	Scan func(t op.DType) loop.Scan
+	// DefaultScan, which may be nil, is a quicker one for when the parameters have their defaults.
+	Scan, DefaultScan func(t op.DType) loop.Scan
 	// Direct lists types that a reduction reads as they are, though Types would convert them.
 	Direct []op.DType
 	// OwnPython says that the op's Python function is written by hand, or that it has none.

@@ -30,9 +30,9 @@ var _ = define("scans", op.AlongAxes,
 	Op{Number: 817, Name: "nancummin", Doc: "cummin, leaving NaN out", Types: reals,
 		Traits: op.Scans, OwnPython: true, Scan: runningExtreme(lowest.skippingNaN())},
 	Op{Number: 818, Name: "ffill", Doc: "x, with each NaN replaced by the last number before it, within limit places unless that is negative", Types: reals,
-		Traits: op.Scans, Params: reach, OwnPython: true, Scan: lastNumber},
+		Traits: op.Scans, Params: reach, OwnPython: true, Scan: recentNumber, DefaultScan: lastNumber},
 	Op{Number: 819, Name: "bfill", Doc: "ffill, from the end of each TAD", Types: reals,
-		Traits: op.Scans | op.Backwards, Params: reach, OwnPython: true, Scan: lastNumber},
+		Traits: op.Scans | op.Backwards, Params: reach, OwnPython: true, Scan: recentNumber, DefaultScan: lastNumber},
 )
 
 // either is the values of a in the lanes of a mask, and those of b in the others.
@@ -66,12 +66,17 @@ func runningTotal(terms ...term) func(op.DType) loop.Scan {
 func runningProduct(reduction func(op.DType) Reduction) func(op.DType) loop.Scan {
 	return func(t op.DType) loop.Scan {
 		r := reduction(t)
-		return loop.Scan{
+		s := loop.Scan{
 			Neutral: r.Passes[0].Start,
 			Lift:    func(g *vec.Graph) values { return r.Passes[0].Step(g, r.Passes[0].Start(g)) },
 			Join:    r.Merge,
 			Finish:  func(g *vec.Graph, state values) vec.Value { return r.Finish(g, state)[0].Convert(Lane(t)) },
 		}
+		if r.Slots[0] == vec.F64 { // a few fractions can be multiplied before their exponent must be moved
+			s.Join = func(a, b values) values { return values{a[0].Mul(b[0]), a[1].Add(b[1])} }
+			s.Settle = func(state values) values { return normalise(state[0], state[1]) }
+		}
+		return s
 	}
 }
 
@@ -87,12 +92,25 @@ func runningExtreme(e end) func(op.DType) loop.Scan {
 	}
 }
 
-// lastNumber keeps the last element that is a number, and the count of the NaNs after it.
+// lastNumber keeps the last element that is a number.
 func lastNumber(t op.DType) loop.Scan {
-	if Lane(t).IsInteger() { // which has no gaps
+	if Lane(t).IsInteger() { // which has no gaps, so any state will do
 		s := runningTotal(element)(t)
 		s.Finish = func(g *vec.Graph, _ values) vec.Value { return element(g, t) }
 		return s
+	}
+	return loop.Scan{
+		Neutral: func(g *vec.Graph) values { return values{g.Const(Lane(t), math.NaN())} },
+		Lift:    func(g *vec.Graph) values { return values{element(g, t)} },
+		Join:    func(a, b values) values { return either(isNumber(b[0]), b, a) },
+		Finish:  func(_ *vec.Graph, s values) vec.Value { return s[0] },
+	}
+}
+
+// recentNumber also counts the NaNs after it.
+func recentNumber(t op.DType) loop.Scan {
+	if Lane(t).IsInteger() {
+		return lastNumber(t)
 	}
 	return loop.Scan{
 		Neutral: func(g *vec.Graph) values { return values{g.Const(vec.F64, math.NaN()), g.Const(vec.F64, 0)} },

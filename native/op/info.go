@@ -192,4 +192,6 @@ type Scanner struct {
 	// Exact says that Merge gives the very bits that scanning on through the leaf would. Without it, a few long
 	// TADs are read twice even by a lone worker, so that the number of workers changes no bit.
 	Exact bool
+	// Default, if not nil, is a quicker scanner for when the op's parameters have their defaults.
+	Default *Scanner
 }

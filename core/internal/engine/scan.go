@@ -79,8 +79,12 @@ func (p *Program) startScan(o *Op, inputs []Value, out Array) *scanner {
 		args[i] = p.Cast(args[i], compute)
 	}
 	s.kernels, s.node = o.Scanners[compute], p.add(scanNode, o.Types.Outcome.Of(compute), nil, args...)
+	defaults := s.kernels.Default != nil
 	for i, param := range o.params[:len(o.Params)] {
-		s.scalars[i] = math.Float64bits(param.Float())
+		s.scalars[i], defaults = math.Float64bits(param.Float()), defaults && param.Float() == o.Params[i].Default
+	}
+	if defaults {
+		s.kernels = s.kernels.Default
 	}
 	results := s.node
 	if converted {

@@ -18,15 +18,23 @@ func writeScanners(p *emit.Package, o catalogue.Op) {
 		if op.KindOf(t) < op.KindFloat && t.Size() < 8 {
 			continue // the driver widens these, which spares the library kernels for each
 		}
-		s, name := o.Scan(t), lowerCamel(o.Name)+goName(t)
-		var sizes []string
-		for _, slot := range vec.Record(portable.Target, s.Start).Results {
-			sizes = append(sizes, fmt.Sprint(slot.Type.Size()))
+		name := lowerCamel(o.Name) + goName(t)
+		fields := scannerFields(p, o.Group, name, o.Scan(t))
+		if o.DefaultScan != nil {
+			fields += fmt.Sprintf("Default: &op.Scanner{\n%s},\n", scannerFields(p, o.Group, name+"Default", o.DefaultScan(t)))
 		}
-		write := func(role string, k vec.Kernel) string { return p.Kernel(o.Group, name+role, k) }
-		p.Printf("table", "op.%s: {\nSlots: []uint8{%s}, Exact: true,\nStart: %s,\nInner: %s,\nOuter: %s,\nCarry: &%s,\nMerge: %s,\n},\n",
-			goName(t), strings.Join(sizes, ", "), write("Start", loop.Map(s.Start)), write("Inner", s.Inner), write("Outer", s.Outer),
-			write("Carry", loop.Map(s.Carry)), write("Merge", loop.Map(s.Merge)))
+		p.Printf("table", "op.%s: {\n%s},\n", goName(t), fields)
 	}
 	p.Printf("table", "},")
+}
+
+func scannerFields(p *emit.Package, file, name string, s loop.Scan) string {
+	var sizes []string
+	for _, slot := range vec.Record(portable.Target, s.Start).Results {
+		sizes = append(sizes, fmt.Sprint(slot.Type.Size()))
+	}
+	write := func(role string, k vec.Kernel) string { return p.Kernel(file, name+role, k) }
+	return fmt.Sprintf("Slots: []uint8{%s}, Exact: true,\nStart: %s,\nInner: %s,\nOuter: %s,\nCarry: &%s,\nMerge: %s,\n",
+		strings.Join(sizes, ", "), write("Start", loop.Map(s.Start)), write("Inner", s.Inner), write("Outer", s.Outer),
+		write("Carry", loop.Map(s.Carry)), write("Merge", loop.Map(s.Merge)))
 }

@@ -15,8 +15,18 @@ type Scan struct {
 	Lift func(g *vec.Graph) []vec.Value
 	// Join is the state of two runs of elements, one after the other.
 	Join func(earlier, later []vec.Value) []vec.Value
+	// Settle, which may be nil, readies a state for more joins. Without it, one can take only a vector's elements.
+	Settle func(state []vec.Value) []vec.Value
 	// Finish is the result for a state. It may also read what Lift does.
 	Finish func(g *vec.Graph, state []vec.Value) vec.Value
+}
+
+// extend is Join for a state that is carried on.
+func (s Scan) extend(earlier, later []vec.Value) []vec.Value {
+	if s.Settle == nil {
+		return s.Join(earlier, later)
+	}
+	return s.Settle(s.Join(earlier, later))
 }
 
 // slots reads a state from consecutive slots, which start at a multiple of their number.
@@ -39,30 +49,30 @@ func (s Scan) Start(g *vec.Graph) { setSlots(g, s.Neutral(g), s.Neutral(g)) }
 
 // Carry is the formula that ends a leaf which Outer took.
 func (s Scan) Carry(g *vec.Graph) {
-	setSlots(g, s.Join(s.slots(g, vec.State, 0), s.slots(g, vec.State, 1)), s.Neutral(g))
+	setSlots(g, s.extend(s.slots(g, vec.State, 0), s.slots(g, vec.State, 1)), s.Neutral(g))
 }
 
 // Merge is the formula that appends the other state.
 func (s Scan) Merge(g *vec.Graph) {
-	setSlots(g, s.Join(s.slots(g, vec.State, 0), s.slots(g, vec.Other, 0)))
+	setSlots(g, s.extend(s.slots(g, vec.State, 0), s.slots(g, vec.Other, 0)))
 }
 
 // A scanning holds what the two forms of a scan share.
 type scanning struct {
 	frame
-	neutral, lift, join, finish *vec.Formula
-	output                      vec.Port
-	rows, cursors               streams
-	position                    counter
+	neutral, lift, join, extend, finish *vec.Formula
+	output                              vec.Port
+	rows, cursors                       streams
+	position                            counter
 }
 
 func (s Scan) begin(g *vec.Graph) *scanning {
 	f := &scanning{neutral: record(g.Target, s.Neutral), lift: record(g.Target, s.Lift)}
-	f.join = recordMerge(g.Target, f.neutral, s.Join)
+	f.join, f.extend = recordMerge(g.Target, f.neutral, s.Join), recordMerge(g.Target, f.neutral, s.extend)
 	f.finish = record(g.Target, func(g *vec.Graph) []vec.Value {
 		return []vec.Value{s.Finish(g, carried(g, vec.Carried, f.neutral.Results))}
 	})
-	if g = g.Fit(f.lift, f.join, f.finish); g == nil {
+	if g = g.Fit(f.lift, f.extend, f.finish); g == nil {
 		return nil
 	}
 	inputs := f.lift.Ports(vec.Data)
@@ -151,7 +161,7 @@ func (s Scan) Inner(g *vec.Graph) {
 		} else {
 			f.inVectors(earlier, current)
 		}
-		for i, v := range merged(f.join, earlier, current.Values()) {
+		for i, v := range merged(f.extend, earlier, current.Values()) {
 			v.StoreLanes(0, 1, f.place(0, i))
 		}
 		f.rows.nextRow(f.args)
@@ -172,7 +182,7 @@ func (f *scanning) inVectors(earlier []vec.Value, current vec.Vars) {
 			}
 			return merged(f.join, earlier, merged(f.join, current.Values(), own))
 		})
-		current.Set(merged(f.join, current.Values(), last)...)
+		current.Set(merged(f.extend, current.Values(), last)...)
 		f.cursors.skip(f.Lanes)
 	})
 }
@@ -185,12 +195,12 @@ func (f *scanning) inChains(earlier []vec.Value, current vec.Vars) {
 		chain := vec.NewVars(f.empty()...)
 		f.Times(left.Min(length), func() {
 			f.step(f.Whole(), func(own []vec.Value) []vec.Value {
-				chain.Set(merged(f.join, chain.Values(), own)...)
+				chain.Set(merged(f.extend, chain.Values(), own)...)
 				return merged(f.join, earlier, merged(f.join, current.Values(), chain.Values()))
 			})
 			f.cursors.skip(1)
 		})
-		current.Set(merged(f.join, current.Values(), chain.Values())...)
+		current.Set(merged(f.extend, current.Values(), chain.Values())...)
 		left.Advance(-length)
 	})
 }
@@ -206,7 +216,7 @@ func (s Scan) Outer(g *vec.Graph) {
 		f.startRow(false)
 		f.Times(f.args.Word("Rows"), func() {
 			f.step(part, func(own []vec.Value) []vec.Value {
-				current.Set(merged(f.join, current.Values(), own)...)
+				current.Set(merged(f.extend, current.Values(), own)...)
 				return merged(f.join, earlier, current.Values())
 			})
 			f.cursors.nextRow(f.args)

@@ -924,44 +924,35 @@ func cumprodFloat32Inner(a *kernel.Args) {
 					v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
 					v27 := (v17 + (int64(1) + (int64((v21 >> 52)) - int64(1022)))) + (int64((v25 >> 52)) - int64(1022))
 					v16, v17 = v26, v27
-					v28 := float64(v11 * v16)
-					v29 := math.Float64bits(v28)
-					v30 := v29 & uint64(0x7ff0000000000000)
-					v31 := scalar.Select((((v28 + v28) == v28) || (v28 != v28)), v28, math.Float64frombits(((v29 ^ v30) | uint64(0x3fe0000000000000))))
-					v32 := float64(v9 * v31)
-					v33 := math.Float64bits(v32)
-					v34 := v33 & uint64(0x7ff0000000000000)
-					v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
-					v36 := (v10 + ((v12 + v17) + (int64((v30 >> 52)) - int64(1022)))) + (int64((v34 >> 52)) - int64(1022))
-					v37 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v36))) + float64(6.75539944105779e+15)
-					v38 := math.Float64bits(v37)
-					v39 := v38 >> 1
-					v40 := float64(float64(v35*math.Float64frombits((v39<<52))) * math.Float64frombits(((v38 - v39) << 52)))
-					v41 := math.Float64frombits((math.Float64bits(v35) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v41, v35, v40))
+					v28, v29 := float64(v9*float64(v11*v16)), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+(v12+v17)))))
+					v30 := math.Float64bits((v29 + float64(6.75539944105779e+15)))
+					v31 := v30 >> 1
+					v32 := float64(float64(v28*math.Float64frombits((v31<<52))) * math.Float64frombits(((v30 - v31) << 52)))
+					v33 := math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v33, v28, v32))
 					v13, v14, v18 = v13+4, v14+4, v18+-1
 					if v18 <= 0 {
 						break
 					}
 				}
-				v42 := float64(v11 * v16)
-				v43 := math.Float64bits(v42)
-				v44 := v43 & uint64(0x7ff0000000000000)
-				v45 := scalar.Select((((v42 + v42) == v42) || (v42 != v42)), v42, math.Float64frombits(((v43 ^ v44) | uint64(0x3fe0000000000000))))
-				v46 := (v12 + v17) + (int64((v44 >> 52)) - int64(1022))
-				v11, v12, v15 = v45, v46, v15+-64
+				v34 := float64(v11 * v16)
+				v35 := math.Float64bits(v34)
+				v36 := v35 & uint64(0x7ff0000000000000)
+				v37 := scalar.Select((((v34 + v34) == v34) || (v34 != v34)), v34, math.Float64frombits(((v35 ^ v36) | uint64(0x3fe0000000000000))))
+				v38 := (v12 + v17) + (int64((v36 >> 52)) - int64(1022))
+				v11, v12, v15 = v37, v38, v15+-64
 				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v47 := float64(v9 * v11)
-		v48 := math.Float64bits(v47)
-		v49 := v48 & uint64(0x7ff0000000000000)
-		v50 := scalar.Select((((v47 + v47) == v47) || (v47 != v47)), v47, math.Float64frombits(((v48 ^ v49) | uint64(0x3fe0000000000000))))
-		v51 := (v10 + v12) + (int64((v49 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v50
-		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v51
+		v39 := float64(v9 * v11)
+		v40 := math.Float64bits(v39)
+		v41 := v40 & uint64(0x7ff0000000000000)
+		v42 := scalar.Select((((v39 + v39) == v39) || (v39 != v39)), v39, math.Float64frombits(((v40 ^ v41) | uint64(0x3fe0000000000000))))
+		v43 := (v10 + v12) + (int64((v41 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v42
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v43
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -989,16 +980,12 @@ func cumprodFloat32Outer(a *kernel.Args) {
 				v23 := scalar.Select((((v20 + v20) == v20) || (v20 != v20)), v20, math.Float64frombits(((v21 ^ v22) | uint64(0x3fe0000000000000))))
 				v24 := (v12 + (int64(1) + (int64((v18 >> 52)) - int64(1022)))) + (int64((v22 >> 52)) - int64(1022))
 				v11, v12 = v23, v24
-				v25 := float64(v9 * v11)
-				v26 := math.Float64bits(v25)
-				v27 := v26 & uint64(0x7ff0000000000000)
-				v28 := scalar.Select((((v25 + v25) == v25) || (v25 != v25)), v25, math.Float64frombits(((v26 ^ v27) | uint64(0x3fe0000000000000))))
-				v29 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v27 >> 52)) - int64(1022)))))
-				v30 := math.Float64bits((scalar.Min(float64(1500), v29) + float64(6.75539944105779e+15)))
-				v31 := v30 >> 1
-				v32 := float64(float64(v28*math.Float64frombits((v31<<52))) * math.Float64frombits(((v30 - v31) << 52)))
-				v33 := math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v33, v28, v32))
+				v25, v26 := float64(v9*v11), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+v12))))+float64(6.75539944105779e+15)
+				v27 := math.Float64bits(v26)
+				v28 := v27 >> 1
+				v29 := float64(float64(v25*math.Float64frombits((v28<<52))) * math.Float64frombits(((v27 - v28) << 52)))
+				v30 := math.Float64frombits((math.Float64bits(v25) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v30, v25, v29))
 				v13, v14, v15 = v13+v3, v14+v4, v15+-1
 				if v15 <= 0 {
 					break
@@ -1055,44 +1042,35 @@ func cumprodFloat64Inner(a *kernel.Args) {
 					v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
 					v30 := (v17 + v25) + (int64((v28 >> 52)) - int64(1022))
 					v16, v17 = v29, v30
-					v31 := float64(v11 * v16)
-					v32 := math.Float64bits(v31)
-					v33 := v32 & uint64(0x7ff0000000000000)
-					v34 := scalar.Select((((v31 + v31) == v31) || (v31 != v31)), v31, math.Float64frombits(((v32 ^ v33) | uint64(0x3fe0000000000000))))
-					v35 := float64(v9 * v34)
-					v36 := math.Float64bits(v35)
-					v37 := v36 & uint64(0x7ff0000000000000)
-					v38 := scalar.Select((((v35 + v35) == v35) || (v35 != v35)), v35, math.Float64frombits(((v36 ^ v37) | uint64(0x3fe0000000000000))))
-					v39 := (v10 + ((v12 + v17) + (int64((v33 >> 52)) - int64(1022)))) + (int64((v37 >> 52)) - int64(1022))
-					v40 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v39))) + float64(6.75539944105779e+15)
-					v41 := math.Float64bits(v40)
-					v42 := v41 >> 1
-					v43 := float64(float64(v38*math.Float64frombits((v42<<52))) * math.Float64frombits(((v41 - v42) << 52)))
-					v44 := math.Float64frombits((math.Float64bits(v38) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v44, v38, v43)
+					v31, v32 := float64(v9*float64(v11*v16)), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+(v12+v17)))))
+					v33 := math.Float64bits((v32 + float64(6.75539944105779e+15)))
+					v34 := v33 >> 1
+					v35 := float64(float64(v31*math.Float64frombits((v34<<52))) * math.Float64frombits(((v33 - v34) << 52)))
+					v36 := math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v36, v31, v35)
 					v13, v14, v18 = v13+8, v14+8, v18+-1
 					if v18 <= 0 {
 						break
 					}
 				}
-				v45 := float64(v11 * v16)
-				v46 := math.Float64bits(v45)
-				v47 := v46 & uint64(0x7ff0000000000000)
-				v48 := scalar.Select((((v45 + v45) == v45) || (v45 != v45)), v45, math.Float64frombits(((v46 ^ v47) | uint64(0x3fe0000000000000))))
-				v49 := (v12 + v17) + (int64((v47 >> 52)) - int64(1022))
-				v11, v12, v15 = v48, v49, v15+-64
+				v37 := float64(v11 * v16)
+				v38 := math.Float64bits(v37)
+				v39 := v38 & uint64(0x7ff0000000000000)
+				v40 := scalar.Select((((v37 + v37) == v37) || (v37 != v37)), v37, math.Float64frombits(((v38 ^ v39) | uint64(0x3fe0000000000000))))
+				v41 := (v12 + v17) + (int64((v39 >> 52)) - int64(1022))
+				v11, v12, v15 = v40, v41, v15+-64
 				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v50 := float64(v9 * v11)
-		v51 := math.Float64bits(v50)
-		v52 := v51 & uint64(0x7ff0000000000000)
-		v53 := scalar.Select((((v50 + v50) == v50) || (v50 != v50)), v50, math.Float64frombits(((v51 ^ v52) | uint64(0x3fe0000000000000))))
-		v54 := (v10 + v12) + (int64((v52 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v53
-		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v54
+		v42 := float64(v9 * v11)
+		v43 := math.Float64bits(v42)
+		v44 := v43 & uint64(0x7ff0000000000000)
+		v45 := scalar.Select((((v42 + v42) == v42) || (v42 != v42)), v42, math.Float64frombits(((v43 ^ v44) | uint64(0x3fe0000000000000))))
+		v46 := (v10 + v12) + (int64((v44 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v45
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v46
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1122,16 +1100,12 @@ func cumprodFloat64Outer(a *kernel.Args) {
 				v26 := scalar.Select((((v23 + v23) == v23) || (v23 != v23)), v23, math.Float64frombits(((v24 ^ v25) | uint64(0x3fe0000000000000))))
 				v27 := (v12 + v22) + (int64((v25 >> 52)) - int64(1022))
 				v11, v12 = v26, v27
-				v28 := float64(v9 * v11)
-				v29 := math.Float64bits(v28)
-				v30 := v29 & uint64(0x7ff0000000000000)
-				v31 := scalar.Select((((v28 + v28) == v28) || (v28 != v28)), v28, math.Float64frombits(((v29 ^ v30) | uint64(0x3fe0000000000000))))
-				v32 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v30 >> 52)) - int64(1022)))))
-				v33 := math.Float64bits((scalar.Min(float64(1500), v32) + float64(6.75539944105779e+15)))
-				v34 := v33 >> 1
-				v35 := float64(float64(v31*math.Float64frombits((v34<<52))) * math.Float64frombits(((v33 - v34) << 52)))
-				v36 := math.Float64frombits((math.Float64bits(v31) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v36, v31, v35)
+				v28, v29 := float64(v9*v11), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+v12))))+float64(6.75539944105779e+15)
+				v30 := math.Float64bits(v29)
+				v31 := v30 >> 1
+				v32 := float64(float64(v28*math.Float64frombits((v31<<52))) * math.Float64frombits(((v30 - v31) << 52)))
+				v33 := math.Float64frombits((math.Float64bits(v28) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v33, v28, v32)
 				v13, v14, v15 = v13+v3, v14+v4, v15+-1
 				if v15 <= 0 {
 					break
@@ -1600,44 +1574,35 @@ func nancumprodFloat32Inner(a *kernel.Args) {
 					v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
 					v28 := (v17 + (int64(1) + (int64((v22 >> 52)) - int64(1022)))) + (int64((v26 >> 52)) - int64(1022))
 					v16, v17 = v27, v28
-					v29 := float64(v11 * v16)
-					v30 := math.Float64bits(v29)
-					v31 := v30 & uint64(0x7ff0000000000000)
-					v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
-					v33 := float64(v9 * v32)
-					v34 := math.Float64bits(v33)
-					v35 := v34 & uint64(0x7ff0000000000000)
-					v36 := scalar.Select((((v33 + v33) == v33) || (v33 != v33)), v33, math.Float64frombits(((v34 ^ v35) | uint64(0x3fe0000000000000))))
-					v37 := (v10 + ((v12 + v17) + (int64((v31 >> 52)) - int64(1022)))) + (int64((v35 >> 52)) - int64(1022))
-					v38 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v37))) + float64(6.75539944105779e+15)
-					v39 := math.Float64bits(v38)
-					v40 := v39 >> 1
-					v41 := float64(float64(v36*math.Float64frombits((v40<<52))) * math.Float64frombits(((v39 - v40) << 52)))
-					v42 := math.Float64frombits((math.Float64bits(v36) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v42, v36, v41))
+					v29, v30 := float64(v9*float64(v11*v16)), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+(v12+v17)))))
+					v31 := math.Float64bits((v30 + float64(6.75539944105779e+15)))
+					v32 := v31 >> 1
+					v33 := float64(float64(v29*math.Float64frombits((v32<<52))) * math.Float64frombits(((v31 - v32) << 52)))
+					v34 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v34, v29, v33))
 					v13, v14, v18 = v13+4, v14+4, v18+-1
 					if v18 <= 0 {
 						break
 					}
 				}
-				v43 := float64(v11 * v16)
-				v44 := math.Float64bits(v43)
-				v45 := v44 & uint64(0x7ff0000000000000)
-				v46 := scalar.Select((((v43 + v43) == v43) || (v43 != v43)), v43, math.Float64frombits(((v44 ^ v45) | uint64(0x3fe0000000000000))))
-				v47 := (v12 + v17) + (int64((v45 >> 52)) - int64(1022))
-				v11, v12, v15 = v46, v47, v15+-64
+				v35 := float64(v11 * v16)
+				v36 := math.Float64bits(v35)
+				v37 := v36 & uint64(0x7ff0000000000000)
+				v38 := scalar.Select((((v35 + v35) == v35) || (v35 != v35)), v35, math.Float64frombits(((v36 ^ v37) | uint64(0x3fe0000000000000))))
+				v39 := (v12 + v17) + (int64((v37 >> 52)) - int64(1022))
+				v11, v12, v15 = v38, v39, v15+-64
 				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v48 := float64(v9 * v11)
-		v49 := math.Float64bits(v48)
-		v50 := v49 & uint64(0x7ff0000000000000)
-		v51 := scalar.Select((((v48 + v48) == v48) || (v48 != v48)), v48, math.Float64frombits(((v49 ^ v50) | uint64(0x3fe0000000000000))))
-		v52 := (v10 + v12) + (int64((v50 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v51
-		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v52
+		v40 := float64(v9 * v11)
+		v41 := math.Float64bits(v40)
+		v42 := v41 & uint64(0x7ff0000000000000)
+		v43 := scalar.Select((((v40 + v40) == v40) || (v40 != v40)), v40, math.Float64frombits(((v41 ^ v42) | uint64(0x3fe0000000000000))))
+		v44 := (v10 + v12) + (int64((v42 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v43
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v44
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1666,16 +1631,12 @@ func nancumprodFloat32Outer(a *kernel.Args) {
 				v24 := scalar.Select((((v21 + v21) == v21) || (v21 != v21)), v21, math.Float64frombits(((v22 ^ v23) | uint64(0x3fe0000000000000))))
 				v25 := (v12 + (int64(1) + (int64((v19 >> 52)) - int64(1022)))) + (int64((v23 >> 52)) - int64(1022))
 				v11, v12 = v24, v25
-				v26 := float64(v9 * v11)
-				v27 := math.Float64bits(v26)
-				v28 := v27 & uint64(0x7ff0000000000000)
-				v29 := scalar.Select((((v26 + v26) == v26) || (v26 != v26)), v26, math.Float64frombits(((v27 ^ v28) | uint64(0x3fe0000000000000))))
-				v30 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v28 >> 52)) - int64(1022)))))
-				v31 := math.Float64bits((scalar.Min(float64(1500), v30) + float64(6.75539944105779e+15)))
-				v32 := v31 >> 1
-				v33 := float64(float64(v29*math.Float64frombits((v32<<52))) * math.Float64frombits(((v31 - v32) << 52)))
-				v34 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v34, v29, v33))
+				v26, v27 := float64(v9*v11), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+v12))))+float64(6.75539944105779e+15)
+				v28 := math.Float64bits(v27)
+				v29 := v28 >> 1
+				v30 := float64(float64(v26*math.Float64frombits((v29<<52))) * math.Float64frombits(((v28 - v29) << 52)))
+				v31 := math.Float64frombits((math.Float64bits(v26) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float32)(unsafe.Add(nil, v14)) = float32(scalar.Select(v31, v26, v30))
 				v13, v14, v15 = v13+v3, v14+v4, v15+-1
 				if v15 <= 0 {
 					break
@@ -1715,44 +1676,35 @@ func nancumprodFloat64Inner(a *kernel.Args) {
 					v30 := scalar.Select((((v27 + v27) == v27) || (v27 != v27)), v27, math.Float64frombits(((v28 ^ v29) | uint64(0x3fe0000000000000))))
 					v31 := (v17 + v26) + (int64((v29 >> 52)) - int64(1022))
 					v16, v17 = v30, v31
-					v32 := float64(v11 * v16)
-					v33 := math.Float64bits(v32)
-					v34 := v33 & uint64(0x7ff0000000000000)
-					v35 := scalar.Select((((v32 + v32) == v32) || (v32 != v32)), v32, math.Float64frombits(((v33 ^ v34) | uint64(0x3fe0000000000000))))
-					v36 := float64(v9 * v35)
-					v37 := math.Float64bits(v36)
-					v38 := v37 & uint64(0x7ff0000000000000)
-					v39 := scalar.Select((((v36 + v36) == v36) || (v36 != v36)), v36, math.Float64frombits(((v37 ^ v38) | uint64(0x3fe0000000000000))))
-					v40 := (v10 + ((v12 + v17) + (int64((v34 >> 52)) - int64(1022)))) + (int64((v38 >> 52)) - int64(1022))
-					v41 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(v40))) + float64(6.75539944105779e+15)
-					v42 := math.Float64bits(v41)
-					v43 := v42 >> 1
-					v44 := float64(float64(v39*math.Float64frombits((v43<<52))) * math.Float64frombits(((v42 - v43) << 52)))
-					v45 := math.Float64frombits((math.Float64bits(v39) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v45, v39, v44)
+					v32, v33 := float64(v9*float64(v11*v16)), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+(v12+v17)))))
+					v34 := math.Float64bits((v33 + float64(6.75539944105779e+15)))
+					v35 := v34 >> 1
+					v36 := float64(float64(v32*math.Float64frombits((v35<<52))) * math.Float64frombits(((v34 - v35) << 52)))
+					v37 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+					*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v37, v32, v36)
 					v13, v14, v18 = v13+8, v14+8, v18+-1
 					if v18 <= 0 {
 						break
 					}
 				}
-				v46 := float64(v11 * v16)
-				v47 := math.Float64bits(v46)
-				v48 := v47 & uint64(0x7ff0000000000000)
-				v49 := scalar.Select((((v46 + v46) == v46) || (v46 != v46)), v46, math.Float64frombits(((v47 ^ v48) | uint64(0x3fe0000000000000))))
-				v50 := (v12 + v17) + (int64((v48 >> 52)) - int64(1022))
-				v11, v12, v15 = v49, v50, v15+-64
+				v38 := float64(v11 * v16)
+				v39 := math.Float64bits(v38)
+				v40 := v39 & uint64(0x7ff0000000000000)
+				v41 := scalar.Select((((v38 + v38) == v38) || (v38 != v38)), v38, math.Float64frombits(((v39 ^ v40) | uint64(0x3fe0000000000000))))
+				v42 := (v12 + v17) + (int64((v40 >> 52)) - int64(1022))
+				v11, v12, v15 = v41, v42, v15+-64
 				if v15 <= 0 {
 					break
 				}
 			}
 		}
-		v51 := float64(v9 * v11)
-		v52 := math.Float64bits(v51)
-		v53 := v52 & uint64(0x7ff0000000000000)
-		v54 := scalar.Select((((v51 + v51) == v51) || (v51 != v51)), v51, math.Float64frombits(((v52 ^ v53) | uint64(0x3fe0000000000000))))
-		v55 := (v10 + v12) + (int64((v53 >> 52)) - int64(1022))
-		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v54
-		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v55
+		v43 := float64(v9 * v11)
+		v44 := math.Float64bits(v43)
+		v45 := v44 & uint64(0x7ff0000000000000)
+		v46 := scalar.Select((((v43 + v43) == v43) || (v43 != v43)), v43, math.Float64frombits(((v44 ^ v45) | uint64(0x3fe0000000000000))))
+		v47 := (v10 + v12) + (int64((v45 >> 52)) - int64(1022))
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = v46
+		*(*int64)(unsafe.Add(nil, v1+v5*8+8320)) = v47
 		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
 		if v8 <= 0 {
 			break
@@ -1783,16 +1735,12 @@ func nancumprodFloat64Outer(a *kernel.Args) {
 				v27 := scalar.Select((((v24 + v24) == v24) || (v24 != v24)), v24, math.Float64frombits(((v25 ^ v26) | uint64(0x3fe0000000000000))))
 				v28 := (v12 + v23) + (int64((v26 >> 52)) - int64(1022))
 				v11, v12 = v27, v28
-				v29 := float64(v9 * v11)
-				v30 := math.Float64bits(v29)
-				v31 := v30 & uint64(0x7ff0000000000000)
-				v32 := scalar.Select((((v29 + v29) == v29) || (v29 != v29)), v29, math.Float64frombits(((v30 ^ v31) | uint64(0x3fe0000000000000))))
-				v33 := scalar.Max(float64(-1500), float64(((v10 + v12) + (int64((v31 >> 52)) - int64(1022)))))
-				v34 := math.Float64bits((scalar.Min(float64(1500), v33) + float64(6.75539944105779e+15)))
-				v35 := v34 >> 1
-				v36 := float64(float64(v32*math.Float64frombits((v35<<52))) * math.Float64frombits(((v34 - v35) << 52)))
-				v37 := math.Float64frombits((math.Float64bits(v32) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
-				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v37, v32, v36)
+				v29, v30 := float64(v9*v11), scalar.Min(float64(1500), scalar.Max(float64(-1500), float64((v10+v12))))+float64(6.75539944105779e+15)
+				v31 := math.Float64bits(v30)
+				v32 := v31 >> 1
+				v33 := float64(float64(v29*math.Float64frombits((v32<<52))) * math.Float64frombits(((v31 - v32) << 52)))
+				v34 := math.Float64frombits((math.Float64bits(v29) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+				*(*float64)(unsafe.Add(nil, v14)) = scalar.Select(v34, v29, v33)
 				v13, v14, v15 = v13+v3, v14+v4, v15+-1
 				if v15 <= 0 {
 					break
@@ -3419,6 +3367,91 @@ func ffillFloat32Merge(a *kernel.Args) {
 	}
 }
 
+func ffillFloat32DefaultInner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	for {
+		v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), math.Float32frombits(0x7fc00000), v6, v7, v2
+		if 0 < v13 {
+			for {
+				v14, v15 := math.Float32frombits(0x7fc00000), scalar.Select(v13 < 64, v13, 64)
+				for {
+					v16 := *(*float32)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), v16, v14)
+					v17 := scalar.Select((v14 == v14), v14, v10)
+					*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), v17, v9)
+					v11, v12, v15 = v11+4, v12+4, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				v10, v13 = scalar.Select((v14 == v14), v14, v10), v13+-64
+				if v13 <= 0 {
+					break
+				}
+			}
+		}
+		*(*float32)(unsafe.Add(nil, v1+v5*4)) = scalar.Select((v10 == v10), v10, v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
+			break
+		}
+	}
+}
+
+func ffillFloat32DefaultOuter(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
+		for {
+			v9, v10, v11, v12, v13 := *(*float32)(unsafe.Add(nil, v1+v5*4)), *(*float32)(unsafe.Add(nil, v1+v5*4+8320)), v6, v7, v2
+			for {
+				v14 := *(*float32)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), v14, v10)
+				*(*float32)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), v10, v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
+					break
+				}
+			}
+			*(*float32)(unsafe.Add(nil, v1+v5*4+8320)) = v10
+			v6, v7, v5, v8 = v6+4, v7+4, v5+1, v8+-1
+			if v8 < 0 {
+				break
+			}
+		}
+	}
+	v8 = v8 + 1
+}
+
+func ffillFloat32DefaultCarry(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float32)(unsafe.Add(nil, v1+v2*4+8320))
+		*(*float32)(unsafe.Add(nil, v1+v2*4)) = scalar.Select((v4 == v4), v4, *(*float32)(unsafe.Add(nil, v1+v2*4)))
+		*(*float32)(unsafe.Add(nil, v1+v2*4+8320)) = math.Float32frombits(0x7fc00000)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func ffillFloat32DefaultMerge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := *(*float32)(unsafe.Add(nil, v1+v3*4))
+		*(*float32)(unsafe.Add(nil, v2+v3*4)) = scalar.Select((v5 == v5), v5, *(*float32)(unsafe.Add(nil, v2+v3*4)))
+		v4, v3 = v4+-1, v3+1
+	}
+}
+
 func ffillFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3493,4 +3526,89 @@ func ffillFloat64Outer(a *kernel.Args) {
 		}
 	}
 	v9 = v9 + 1
+}
+
+func ffillFloat64DefaultInner(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
+	for {
+		v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), math.Float64frombits(0x7ff8000000000001), v6, v7, v2
+		if 0 < v13 {
+			for {
+				v14, v15 := math.Float64frombits(0x7ff8000000000001), scalar.Select(v13 < 64, v13, 64)
+				for {
+					v16 := *(*float64)(unsafe.Add(nil, v11))
+					v14 = scalar.Select((v16 == v16), v16, v14)
+					v17 := scalar.Select((v14 == v14), v14, v10)
+					*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v17 == v17), v17, v9)
+					v11, v12, v15 = v11+8, v12+8, v15+-1
+					if v15 <= 0 {
+						break
+					}
+				}
+				v10, v13 = scalar.Select((v14 == v14), v14, v10), v13+-64
+				if v13 <= 0 {
+					break
+				}
+			}
+		}
+		*(*float64)(unsafe.Add(nil, v1+v5*8)) = scalar.Select((v10 == v10), v10, v9)
+		v6, v7, v5, v8 = v6+v3, v7+v4, v5+1, v8+-1
+		if v8 <= 0 {
+			break
+		}
+	}
+}
+
+func ffillFloat64DefaultOuter(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
+	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v8 = v8 + -1
+	if 0 <= v8 {
+		for {
+			v9, v10, v11, v12, v13 := *(*float64)(unsafe.Add(nil, v1+v5*8)), *(*float64)(unsafe.Add(nil, v1+v5*8+8320)), v6, v7, v2
+			for {
+				v14 := *(*float64)(unsafe.Add(nil, v11))
+				v10 = scalar.Select((v14 == v14), v14, v10)
+				*(*float64)(unsafe.Add(nil, v12)) = scalar.Select((v10 == v10), v10, v9)
+				v11, v12, v13 = v11+v3, v12+v4, v13+-1
+				if v13 <= 0 {
+					break
+				}
+			}
+			*(*float64)(unsafe.Add(nil, v1+v5*8+8320)) = v10
+			v6, v7, v5, v8 = v6+8, v7+8, v5+1, v8+-1
+			if v8 < 0 {
+				break
+			}
+		}
+	}
+	v8 = v8 + 1
+}
+
+func ffillFloat64DefaultCarry(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v4 := *(*float64)(unsafe.Add(nil, v1+v2*8+8320))
+		*(*float64)(unsafe.Add(nil, v1+v2*8)) = scalar.Select((v4 == v4), v4, *(*float64)(unsafe.Add(nil, v1+v2*8)))
+		*(*float64)(unsafe.Add(nil, v1+v2*8+8320)) = math.Float64frombits(0x7ff8000000000001)
+		v3, v2 = v3+-1, v2+1
+	}
+}
+
+func ffillFloat64DefaultMerge(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v5 := *(*float64)(unsafe.Add(nil, v1+v3*8))
+		*(*float64)(unsafe.Add(nil, v2+v3*8)) = scalar.Select((v5 == v5), v5, *(*float64)(unsafe.Add(nil, v2+v3*8)))
+		v4, v3 = v4+-1, v3+1
+	}
 }

@@ -10940,6 +10940,30 @@ func ffillFloat32MergeAVX2(a *kernel.Args)
 func ffillFloat32MergeAVX512(a *kernel.Args)
 
 //go:noescape
+func ffillFloat32DefaultInnerAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultInnerAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultOuterAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultOuterAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultCarryAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultCarryAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultMergeAVX512(a *kernel.Args)
+
+//go:noescape
 func ffillFloat64InnerAVX2(a *kernel.Args)
 
 //go:noescape
@@ -10950,6 +10974,30 @@ func ffillFloat64OuterAVX2(a *kernel.Args)
 
 //go:noescape
 func ffillFloat64OuterAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultInnerAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultInnerAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultOuterAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultOuterAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultCarryAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultCarryAVX512(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultMergeAVX2(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultMergeAVX512(a *kernel.Args)
 
 //go:noescape
 func castBoolToInt16AVX2(a *kernel.Args)

@@ -5465,10 +5465,34 @@ func ffillFloat32CarryNEON(a *kernel.Args)
 func ffillFloat32MergeNEON(a *kernel.Args)
 
 //go:noescape
+func ffillFloat32DefaultInnerNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultOuterNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultCarryNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat32DefaultMergeNEON(a *kernel.Args)
+
+//go:noescape
 func ffillFloat64InnerNEON(a *kernel.Args)
 
 //go:noescape
 func ffillFloat64OuterNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultInnerNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultOuterNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultCarryNEON(a *kernel.Args)
+
+//go:noescape
+func ffillFloat64DefaultMergeNEON(a *kernel.Args)
 
 //go:noescape
 func castBoolToInt16NEON(a *kernel.Args)
