@@ -169,7 +169,7 @@ const (
 	// cacheBytes is the share of a second-level cache that the rows of a wide strip may take.
 	cacheBytes = 512 << 10
 	// A piece that is transposed has at least so many rows, and one of a wide strip at least so few.
-	narrowPiece, widePiece = 256, 32
+	narrowPiece, widePiece = 512, 32
 	// shortSegment is long enough to be worth its set-up, and no power of two, whose multiples would share sets of the cache.
 	shortSegment = 2100
 )
@@ -205,9 +205,11 @@ func (j *job) divide(d demand, whole int) {
 	case !l.Along && l.Abreast > narrowLanes:
 		j.piece = ints.RoundUp(widePiece, whole)
 		most := max(narrowLanes, min(cacheBytes/(d.kept+4*j.piece)/j.dtype.Size(), 1024))
-		// Equal strips, as many for each worker.
+		// Strips are equal, and come in pairs for the workers.
 		strips := ints.RoundUp(ints.CeilDiv(l.Abreast, most), 1+min(1, l.Abreast/8/narrowLanes))
 		division.Lanes = ints.RoundUp(ints.CeilDiv(l.Abreast, strips), narrowLanes)
+	default: // short lines come many at a time
+		division.Lanes *= max(1, narrowPiece/2/(j.length+j.window))
 	}
 	if l.Divide(division); j.spacing > 0 {
 		j.lanes = min(narrowLanes, ints.CeilDiv(j.length, j.spacing))

@@ -13,15 +13,15 @@ import (
 // sorting is the job that keeps short windows sorted, a vector of lines at a time.
 type sorting job
 
-// A lane of the kernel beats the heaps up to a window of about this length.
-const sortedPerLane = 100
+// longestSorted is about the longest window for which the kernel beats the heaps. A lone lane is the dearest.
+func longestSorted(lanes int) int { return 140*lanes - 90 }
 
 func (j *job) quantiles() error {
 	if ok, err := j.planWindows(); !ok {
 		return err
 	}
 	d := demand{lead: j.window, unit: 1, kept: 2 * j.window, cost: 4 + j.window/4, inParts: true}
-	if j.segment(d); j.window > sortedPerLane*j.busyLanes() {
+	if j.segment(d); j.window > longestSorted(j.busyLanes()) {
 		j.divideSingly(200)
 		j.takeStages(j.piece)
 		j.table = j.take(j.window, heapBytes)
@@ -157,6 +157,8 @@ func (h *heaps) replace(slot int, leaving, entering float64) {
 		h.settle(side, place/2, n)
 	case leaving == leaving:
 		h.remove(place%2, place/2)
+	case len(h.sides[lower]) > 0 && entering < -h.sides[lower][0].key:
+		h.push(lower, n.negated())
 	case entering == entering:
 		h.push(upper, n)
 	}

@@ -59,6 +59,13 @@ def test_elementwise_and_fused():
 
 
 @isolated
+def test_windows():
+    x, z = marked(np.int8), untouched(N, np.float16)
+    assert marks(nd.move_argmax(x, 2, 1, out=z)) == {8: 1, FAR + 1: 1}
+    assert nd.cummax(x, out=z)[[6, 7, FAR - 1, FAR, -1]].tolist() == [0, 1, 1, 5, 5]
+
+
+@isolated
 def test_matmul():
     x = marked(np.float32)
     square, ones = x.reshape(SIDE, SIDE), np.ones((SIDE, 8), np.float32)
