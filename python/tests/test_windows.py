@@ -111,7 +111,7 @@ def test_every_place_of_a_long_line_is_right(window, center):
     totals, ends = np.append(0, x.cumsum()), np.arange(1, len(x) + 1) + ahead
     first, last = np.maximum(ends - window, 0), np.minimum(ends, len(x)) - 1
     for lines in (x, x.astype(np.float32), np.repeat(x[:, None], 5, 1)):
-        got = on_any_threads(lambda lines=lines: nd.move_sum(lines, window, 1, 0, center))
+        got = on_any_threads(lambda lines=lines: nd.move_sum(lines, window, 1, 0, center=center))
         assert (got.T == totals[last + 1] - totals[first]).all()
     places = np.arange(len(x), dtype=np.float64)
     assert_array_equal(on_any_threads(lambda: nd.move_median(places, window, 1, center=center)), (first + last) / 2)

@@ -80,8 +80,8 @@ def move_sum(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The sum of the last `window` elements up to each place along `axis`, leaving NaN out.
@@ -98,8 +98,8 @@ def move_mean(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The mean of each window. See `move_sum`."""
@@ -112,8 +112,8 @@ def move_var(
     min_count: int | None = None,
     axis: int = -1,
     ddof: float = 0,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The variance of each window, with the divisor count − `ddof`. See `move_sum`."""
@@ -126,8 +126,8 @@ def move_std(
     min_count: int | None = None,
     axis: int = -1,
     ddof: float = 0,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The root of `move_var`. See `move_sum`."""
@@ -139,8 +139,8 @@ def move_min(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The least number in each window. See `move_sum`."""
@@ -152,8 +152,8 @@ def move_max(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The greatest number in each window. See `move_sum`."""
@@ -165,8 +165,8 @@ def move_argmin(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """How far each window's latest minimum lies before its last place. See `move_sum`."""
@@ -178,8 +178,8 @@ def move_argmax(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """How far each window's latest maximum lies before its last place. See `move_sum`."""
@@ -191,8 +191,8 @@ def move_median(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The median of each window. See `move_sum`."""
@@ -205,8 +205,8 @@ def move_quantile(
     q: float,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The quantile `q`, from 0 to 1, of each window, interpolated linearly. See `move_sum`."""
@@ -218,8 +218,8 @@ def move_rank(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """Each element's rank in its own window, from −1 to 1; ties share theirs. See `move_sum`."""
@@ -231,8 +231,8 @@ def move_count(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The count of the numbers in each window. See `move_sum`."""
@@ -246,8 +246,8 @@ def move_cov(
     min_count: int | None = None,
     axis: int = -1,
     ddof: float = 1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The covariance of x and y in each window, over the places where both have a number.
@@ -263,8 +263,8 @@ def move_corr(
     window: int,
     min_count: int | None = None,
     axis: int = -1,
-    center: bool = False,
     *,
+    center: bool = False,
     out: Array | None = None,
 ) -> Any:
     """The correlation of x and y in each window, over the places where both have a number.
