@@ -15,6 +15,7 @@ import (
 const docsIntroduction = `# The array ops
 
 In Python each op is a function of its name, or a metric of ` + "`distance`; `nansummary` is `summary` with `skipna`.\n" +
+	"An op that is a part of a function, such as `mantissa` of `frexp`, says so in its row.\n" +
 	"In C it is `NDOPS_OP_` and the name in capitals, and in Go it is a constant of package `core/ops`." + `
 σ is the logistic function.
 
