@@ -31,7 +31,7 @@ def assert_same(got, want):
 
 
 def test_every_ufunc_exists_or_has_a_reason():
-    assert {name for name in UFUNCS if not hasattr(nd, name)} <= EXCEPTIONS.keys()
+    assert {name for name in UFUNCS if not hasattr(nd, name)} == EXCEPTIONS.keys()
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
