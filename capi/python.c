@@ -1,73 +1,29 @@
 /* A quicker way in for Python. On a small array, looking at it from Python and passing it through ctypes
  * take several times as long as the op. So ndops/_dispatch/plans.py makes a plan for each kind of call,
  * and the built-in functions here find the plan and follow it. They know no op and no executor.
- *
- * They use only Python's stable ABI, the heads of NumPy's structs and two entries of its C API, so one
- * library serves every version. Python's symbols are looked up at the import, since a C host has none of
- * them, or may load Python after this library. There is no Go state here, so a forked child can keep using this copy.
  */
 #define _GNU_SOURCE /* for RTLD_DEFAULT */
+#include "python.h"
+
 #include <dlfcn.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-typedef struct object object;
-
-/* Each of these becomes a pointer of the same name. */
-#define PYTHON_OBJECTS(X) X(_Py_NoneStruct) X(PyLong_Type) X(PyTuple_Type) X(PyBytes_Type)
-#define PYTHON_FUNCTIONS(X)                                          \
-    X(object *, PyObject_GetItem, object *, object *)                \
-    X(object *, PyObject_GetAttr, object *, object *)                \
-    X(object *, PyObject_CallFunction, object *, const char *, ...)  \
-    X(object *, PyCFunction_NewEx, const void *, object *, object *) \
-    X(object *, PyTuple_New, ptrdiff_t)                              \
-    X(object *, PyTuple_GetItem, object *, ptrdiff_t)                \
-    X(int, PyTuple_SetItem, object *, ptrdiff_t, object *)           \
-    X(ptrdiff_t, PyTuple_Size, object *)                             \
-    X(object *, PyBytes_FromStringAndSize, const void *, ptrdiff_t)  \
-    X(char *, PyBytes_AsString, object *)                            \
-    X(ptrdiff_t, PyBytes_Size, object *)                             \
-    X(ptrdiff_t, PyLong_AsSsize_t, object *)                         \
-    X(long, PyLong_AsLongAndOverflow, object *, int *)               \
-    X(double, PyFloat_AsDouble, object *)                            \
-    X(void *, PyCapsule_GetPointer, object *, const char *)          \
-    X(void, Py_IncRef, object *)                                     \
-    X(void, Py_DecRef, object *)                                     \
-    X(void, PyErr_Clear, void)                                       \
-    X(void *, PyEval_SaveThread, void)                               \
-    X(void, PyEval_RestoreThread, void *)
-
-#define DECLARE_OBJECT(name) static object *name;
-#define DECLARE_FUNCTION(result, name, ...) static result (*name)(__VA_ARGS__);
-PYTHON_OBJECTS(DECLARE_OBJECT)
-PYTHON_FUNCTIONS(DECLARE_FUNCTION)
+#define DEFINE_OBJECT(name) object *name;
+#define DEFINE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
+PYTHON_OBJECTS(DEFINE_OBJECT)
+PYTHON_FUNCTIONS(DEFINE_FUNCTION)
 
 #define FIND_OBJECT(name) && (name = dlsym(RTLD_DEFAULT, #name))
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
 static bool find_python(void) { return true PYTHON_OBJECTS(FIND_OBJECT) PYTHON_FUNCTIONS(FIND_FUNCTION); }
 
-#define NONE _Py_NoneStruct
-enum { ALIGNED_OR_WRITEABLE = 0x100 | 0x400, METH_FASTCALL = 0x80, NUMPY_RETURN = 76, NUMPY_NEW_FROM_DESCR = 94 };
+enum { NUMPY_RETURN = 76, NUMPY_NEW_FROM_DESCR = 94, NUMPY_SET_BASE = 282 };
 
-/* What ndops_internal_python_builtins is given. */
-static ptrdiff_t header_bytes;
-static object *ndarray, *plans, *fail, *local, *options_name;
-static object *(*new_array)(object *, object *, int, const int64_t *, const int64_t *, void *, int, object *);
-static object *(*scalar_if_rank_0)(object *);
-
-/* What follows the object's header in NumPy's PyArrayObject_fields. In a NumPy scalar, its value does. */
-typedef struct {
-    void *data;
-    int rank;
-    const int64_t *shape, *strides;
-    object *base, *dtype;
-    int flags;
-} array;
-
-static void *body_of(object *o) { return (char *)o + header_bytes; }
-static object *type_of(object *o) { return ((object **)body_of(o))[-1]; }
-static object *retained(object *o) { return Py_IncRef(o), o; }
+ptrdiff_t header_bytes;
+object *ndarray, *fail, *local, *options_name;
+object *(*new_array)(object *, object *, int, const int64_t *, const int64_t *, void *, int, object *);
+object *(*scalar_if_rank_0)(object *);
+int (*set_base)(object *, object *);
+static object *plans;
 
 /* Keys
  *
@@ -116,7 +72,7 @@ static void put_operand(key *k, object *o) {
     int64_t n;
     if (type_of(o) == ndarray) {
         const array *a = body_of(o);
-        put_tag(k, TAG_ARRAY, a->rank << 16 | (a->flags & ALIGNED_OR_WRITEABLE)), put(k, (intptr_t)a->dtype);
+        put_tag(k, TAG_ARRAY, a->rank << 16 | (a->flags & (ALIGNED | WRITEABLE))), put(k, (intptr_t)a->dtype);
         for (int dim = 0; dim < a->rank; dim++) put(k, a->shape[dim]), put(k, a->strides[dim]);
     } else if (as_int64(o, &n)) {
         put_tag(k, TAG_INT, __builtin_clrsbll(n) << 1 | (n < 0));
@@ -185,8 +141,7 @@ static bool run(const plan *p, void **data) {
     return !status;
 }
 
-/* A tuple that takes over the references, or NULL if one of them is. */
-static object *tuple_of(object *const *items, ptrdiff_t count) {
+object *tuple_of(object *const *items, ptrdiff_t count) {
     object *tuple = PyTuple_New(count);
     for (ptrdiff_t i = 0; i < count; i++) {
         if (tuple && items[i]) PyTuple_SetItem(tuple, i, items[i]);
@@ -246,12 +201,7 @@ static object *follow_once(object *self, object *const *arguments, ptrdiff_t cou
 
 static object *make_planned(object *, object *const *, ptrdiff_t);
 
-static const struct {
-    const char *name;
-    object *(*function)(object *, object *const *, ptrdiff_t);
-    int flags;
-    const char *doc;
-} definitions[] = {
+static const builtin definitions[] = {
     {"planned", planned, METH_FASTCALL, NULL},
     {"follow", follow_once, METH_FASTCALL, NULL},
     {"make_planned", make_planned, METH_FASTCALL, NULL},
@@ -270,7 +220,7 @@ object *ndops_internal_python_builtins(object *given) {
     header_bytes = PyLong_AsSsize_t(PyTuple_GetItem(given, 0));
     void **numpy = PyCapsule_GetPointer(PyTuple_GetItem(given, 1), NULL);
     if (!numpy) return NULL;
-    new_array = numpy[NUMPY_NEW_FROM_DESCR], scalar_if_rank_0 = numpy[NUMPY_RETURN];
+    new_array = numpy[NUMPY_NEW_FROM_DESCR], scalar_if_rank_0 = numpy[NUMPY_RETURN], set_base = numpy[NUMPY_SET_BASE];
     object **wanted[] = {&ndarray, &plans, &fail, &local, &options_name};
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) *wanted[i] = PyTuple_GetItem(given, 2 + i);
     object *functions[] = {PyCFunction_NewEx(&definitions[1], NULL, NULL), PyCFunction_NewEx(&definitions[2], NULL, NULL)};

@@ -38,6 +38,8 @@ TARGETS = {
     "small": (1.0, 0.2),
     "windows": (5.0, 1.5),
     "groups": (5.0, 1.0),
+    "compiled": (1.8, 0.9),
+    "programs": (2.5, 0.9),
     "word2vec": (1.5, 1.2),
     "order": (6.0, 1.2),
 }

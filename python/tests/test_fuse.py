@@ -8,6 +8,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.interpolate
 import scipy.special
 from layouts import DTYPES, relaid, same_bits
 
@@ -108,6 +109,7 @@ WITH_NUMPY = {
 @pytest.mark.parametrize("name", WITH_NUMPY)
 def test_numpy_code_gives_numpys_values_and_types(name):
     function = WITH_NUMPY[name]
+    assert "call:" not in nd.fuse(function).explain(A, B, C)
     results = [nd.fuse(function)(A, B, C), function(A, B, C), function(*(x.astype(np.float64) for x in (A, B, C)))]
     for got, typed, exact in zip(*(r if isinstance(r, tuple) else (r,) for r in results), strict=True):
         assert type(got) is type(typed)
@@ -117,7 +119,7 @@ def test_numpy_code_gives_numpys_values_and_types(name):
 
 def test_every_reduction_can_stand_inside():
     for name, op in OPS.items():
-        if op.family in ("transform", "binary", "ternary") or name in ("minmax", "summary", "nansummary"):
+        if op.family in ("transform", "binary", "ternary") or name.endswith(("minmax", "summary", "weighted_sums")):
             continue
         extra = {"norm_p": (3,), "count_where": (">",), "first_index": (">",), "last_index": (">",)}.get(name, ())
 
@@ -128,23 +130,29 @@ def test_every_reduction_can_stand_inside():
             return nd.multiply(nd.distance(nd.square(a), b, name, axis=0), b)
 
         np.testing.assert_allclose(nd.fuse(function)(A, B), function(A, B), rtol=3e-7, err_msg=name)
+        assert name.endswith("average") or "call:" not in nd.fuse(function).explain(A, B), name
 
 
-def test_it_traces_once_for_each_signature():
+def test_it_traces_once_for_each_layout_and_once_more_for_a_number_that_changes():
     traces = []
 
     @nd.fuse
     def f(x, scale, *, negate=False):
         traces.append(x.dtype)
-        y = nd.leaky_relu(x, scale / 2) * (scale + 1)
+        y = np.where(x > 0, x, x * (scale / 2)) * (math.sqrt(scale) + 1)
         return -y if negate else y
 
-    for x, scale in [(A, 0.5), (A[:9, :7], 0.25), (A.T, 3.0)]:
-        assert same_bits(f(x, scale), np.where(x > 0, x, x * (scale / 2)) * (scale + 1))
+    def check(x, scale):
+        assert same_bits(f(x, scale), np.where(x > 0, x, x * (scale / 2)) * (math.sqrt(scale) + 1))
+
+    check(A, 0.5), check(B, 0.5)
     assert len(traces) == 1
-    f(A.astype(float), 0.5), f(A[0], 0.5), f(A, 2), f(A, 3)
-    assert same_bits(f(A, 0.5, negate=True), -f(A, 0.5))
-    assert len(traces) == 5
+    check(A, 0.25), check(A, 3.0), check(B, 7.0)
+    assert len(traces) == 2
+    for _ in range(2):
+        check(A.T, 1.0), check(A.astype(float), 2.0), check(A[0], 3.0), check(A, 2)
+        assert same_bits(f(A, 0.5, negate=True), -f(A, 0.5))
+    assert len(traces) == 7
 
 
 def test_what_the_function_looked_at_is_part_of_the_signature():
@@ -205,35 +213,32 @@ def test_fused_functions_nest_and_pickle():
     assert cubed.__doc__ == "Its own words."
 
 
-def assigns(x):
-    x[0] = 1
-
-
-def updates(x):
-    x += 1
-    return x
+def shifts_in_place(x):
+    x = x + 1
+    x.shape = -1
 
 
 @pytest.mark.parametrize(
     ("function", "message"),
     [
         (lambda x: x if x > 0 else -x, "`if`.*np.where"),
-        (lambda x: np.sort(x), "np.sort.*outside"),
-        (lambda x: x @ x.T, "np.matmul.*outside"),
-        (lambda x: nd.matmul(x, x.T), "needs the elements.*before or after"),
-        (lambda x: np.asarray(x), "needs the elements"),
         (lambda x: math.exp(x.sum()), "math.*np"),
-        (lambda x: (x + 1)[1:], "index.*computed"),
+        (lambda x: x[: x.argmax()], "slice"),
+        (lambda x: x[x.sum(1).argmax()], "depend on the arguments' values"),
         (lambda x: x[x > 0], "indexing with an array.*np.where"),
+        (lambda x: x[x > 0].mean(), "indexing with an array.*np.where"),
+        (lambda x: x[x[:, 0] > 0], "indexing with an array.*np.where"),
+        (lambda x: np.unique(x), "np.unique.*depends on values.*np.where"),
+        (lambda x: np.where(x > 0), "np.where.*depends on values"),
+        (lambda x: np.repeat(x[0], (x[1] > 0) + 1), "np.repeat.*depends on values"),
+        (lambda x: np.apply_along_axis(lambda row: row, 0, x), "with a function as an argument"),
+        (lambda x: scipy.interpolate.interp1d(x[0], x[1])(0), "needs the elements.*before or after"),
+        (lambda x: nd.gemm(x, x.T, x[:, :70]), "nd.gemm, which writes to an argument"),
         (lambda x: x.tolist(), r"\.tolist"),
         (lambda x: np.sum(x, where=x > 0), "np.sum with"),
         (lambda x: np.add(x, 1, dtype="f8"), "dtype="),
-        (lambda x: sum(x), "iteration"),
-        (lambda x: np.cumsum(x), "give an axis"),
-        (lambda x: {"a": x}, "dict"),
-        (lambda x: nd.relu(B, x[0, 0]), "pass the array"),
-        (assigns, "assignment.*np.where"),
-        (updates, "writing to an argument.*out="),
+        (lambda x: {1, 2}, "result of type set"),
+        (shifts_in_place, "assignment to .shape"),
     ],
 )
 def test_what_cannot_be_traced_is_named_with_its_alternative(function, message):
@@ -268,17 +273,18 @@ def test_a_small_reduction_is_written_in_its_turn():
     assert shifted.tolist() == [2, 3, 4] and x.tolist() == [6, 2, 3]
 
 
-def test_limits():
-    def chain(n):
-        return nd.fuse(lambda x: functools.reduce(lambda y, i: y + i % 100, range(n), x))
+def test_a_function_may_be_larger_than_any_one_program():
+    chain = nd.fuse(lambda x: functools.reduce(lambda y, i: y + i, range(700), x))
+    assert chain(np.zeros(5))[0] == sum(range(700))
+    assert nd.fuse(lambda *xs: sum(xs))(*np.ones((150, 4))).tolist() == [150] * 4
+    many = nd.fuse(lambda x: [x + i for i in range(50)] + [(x * i).sum() for i in range(50)])(np.ones(2))
+    assert [float(x.sum()) for x in many] == [2 + 2 * i for i in range(50)] + [2 * i for i in range(50)]
+    row, column = np.arange(9.0), np.arange(9.0)[:, None]
 
-    assert chain(256)(np.zeros(5))[0] == sum(i % 100 for i in range(256))
-    with pytest.raises(ValueError, match="257.*256"):
-        chain(257)(np.zeros(5))
-    total = nd.fuse(lambda *xs: sum(xs))
-    assert total(*np.ones((31, 4))).tolist() == [31] * 4
-    with pytest.raises(ValueError, match="at most 32 arrays"):
-        total(*np.ones((32, 4)))
+    def outer_products(row, column):  # the library stores each small factor
+        return sum((row + i) * (column - i) for i in range(70))
+
+    assert same_bits(nd.fuse(outer_products)(row, column), outer_products(row, column))
 
 
 def test_a_later_reduction_is_refused_before_an_earlier_result_is_written():

@@ -41,7 +41,7 @@ class Layer:
 
     @nd.fuse
     def update(self, x):
-        self.w = x
+        self.w = x + 1
 
 
 def expected(layer, x):
@@ -50,7 +50,7 @@ def expected(layer, x):
 
 def test_a_method_follows_its_objects_attributes_without_a_new_trace():
     first, second = Layer(np.ones(3)), Layer(np.arange(3.0), 2.0)
-    first(X)
+    first(X), second(X)  # after these, it knows that the bias changes
     traces = Layer.traces
     for layer in first, second, first:
         np.testing.assert_array_equal(layer(X), expected(layer, X))
@@ -132,6 +132,8 @@ def test_a_method_follows_the_layers_that_it_calls():
     stack = Stack()
     first, second = stack.layers
     for function in stack, nd.fuse(lambda x: stack(x)):
+        function(X)
+        second.bias += 1
         function(X)
         traces = Layer.traces
         first.w, second.w, second.bias = first.w + 1, second.w * 3, second.bias + 1

@@ -1,5 +1,7 @@
 """Python's own values in a fused function behave as they do when it runs on NumPy arrays."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -51,8 +53,7 @@ def test_tuples_that_are_equal_but_differ_are_traced_apart():
     check(lambda x, c: x * c[0][0], *[(INTEGERS, ((c,),)) for c in (1, 1.0, True, np.float32(1), 1 + 0j)])
     with np.errstate(divide="ignore"):
         check(lambda x, c: (x + 1) / c[0], (FLOATS, (0.0,)), (FLOATS, (-0.0,)))
-    with pytest.raises(TypeError, match="argument 1 is a tuple that holds arrays"):
-        nd.fuse(lambda x, pair: x + pair[0])(FLOATS, (FLOATS, FLOATS))
+    check(lambda x, pair: x + pair[0], (FLOATS, (FLOATS, 1)), (FLOATS, (2 * FLOATS, 1)), (FLOATS, (INTEGERS, 1)))
 
 
 def test_augmented_assignment_replaces_a_scalar():
@@ -79,12 +80,33 @@ def test_astype_takes_a_byte_order_and_copy():
     check(lambda x: x.astype(">f8", copy=False) * 2 + x.astype("f4", copy=False), (FLOATS,))
 
 
-@pytest.mark.parametrize("axis", [0, np.int64(0)])
-def test_a_number_argument_is_refused_as_an_axis(axis):
-    with pytest.raises(TypeError, match="as an axis: pass a tuple"):
-        nd.fuse(lambda x, axis: x.sum(axis))(FLOATS, axis)
+@pytest.mark.parametrize("kind", [int, np.int64, np.array])
+def test_an_integer_may_be_an_axis_a_bound_or_a_count(kind):
+    def function(x, axis, n):
+        for _ in range(n):
+            x = x + x[:, n : n + 1]
+        return x.sum(axis)[:n]
+
+    x = np.arange(20.0).reshape(4, 5)
+    check(function, *[(x, kind(axis), kind(n)) for axis, n in [(0, 1), (1, 1), (0, 2), (1, 3), (0, 1)]])
 
 
-def test_cumsum_of_a_scalar_is_refused_by_name():
-    with pytest.raises(TypeError, match="cumsum of a flattened array or a scalar"):
-        nd.fuse(lambda x: np.cumsum(x.sum(), 0))(FLOATS)
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, k: x * k if k > 2 else x - k,
+        lambda x, k: x * {1.5: 1, 2.5: 2, 3.5: 7}[k],
+        lambda x, k: x * (type(k) is float) * len(f"{k:.{int(k)}f}{k}"),
+        lambda x, k: x * round(k) + divmod(k, 2)[1] + max(k, 2) + k.is_integer(),
+        lambda x, k: x * np.sqrt(k) + np.float32(k) + np.full(6, k) + np.linspace(0, k, 6),
+        lambda x, k: x * np.array([k, 1, 2, 3, k * 2, 5]) + len([0] * int(k)),
+        lambda x, k: nd.leaky_relu(-x, k) + np.quantile(x, k / 4),
+        lambda x, k: x * float(Fraction(k)),
+    ],
+)
+def test_a_number_that_changes_can_do_all_that_a_number_can(function):
+    check(function, *[(FLOATS, k) for k in (1.5, 2.5, 3.5, 1.5, 2.5)])
+
+
+def test_cumsum_flattens():
+    check(lambda x: np.cumsum(x.reshape(2, 3).T) + np.cumsum(x.sum(), 0), (FLOATS,))

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 
 import numpy as np
 import pytest
@@ -42,10 +43,9 @@ def test_a_misspelt_keyword_is_refused_as_python_would():
         (lambda x: np.add(x, 1, where=x > 0), r"np.add with where=: .*nd.where\(mask, result"),
         (lambda x: x.sum(where=x > 0), "np.sum with where=: .*neutral"),
         (lambda x: np.add.reduce(x, initial=1), "np.add.reduce with initial=: .*afterwards"),
-        (lambda x: nd.minmax(x), r"the call of nd.minmax at .*test_messages.py:\d+"),
-        (lambda x: nd.cdist(x, x), "the call of nd.cdist"),
+        (lambda x: nd.summary(x), r"the call of nd.summary at .*test_messages.py:\d+"),
         (nd.summary, "the call of nd.summary"),
-        (lambda x: np.array(x), r"test_messages.py:\d+: .*np.array\(x\)"),
+        (lambda x: np.unique(x), r"test_messages.py:\d+: .*np.unique\(x\)"),
         (lambda x: x & x, r"test_messages.py:\d+: .*x & x"),
         (lambda x: None, "NoneType.*\n  in <lambda>"),
     ],
@@ -74,18 +74,12 @@ def test_the_functions_own_error_is_left_alone():
         nd.fuse(refuses)(X)
 
 
-@pytest.mark.parametrize(("step", "limit", "turns"), [(lambda y, i: y * y, "256", 257), (np.add, "128", 128)])
-def test_tracing_stops_at_a_limit(step, limit, turns):
-    counter = iter(range(10_000))
-    with pytest.raises(ValueError, match=f"may have {limit}: fuse it in parts"):
-        nd.fuse(lambda x: functools.reduce(step, counter, x))(X)
-    assert next(counter) == turns
-
-
-@pytest.mark.parametrize("count", [0, 17])
-def test_the_limit_on_results(count):
-    with pytest.raises(ValueError, match=f"1 to 16 results, not {count}"):
-        nd.fuse(lambda x: (x,) * count)(X)
+def test_tracing_stops_at_the_limit(monkeypatch):
+    monkeypatch.setattr("ndops._fuse.tracing.recording.MAX_STEPS", 300)
+    counter = itertools.count()
+    with pytest.raises(ValueError, match="may have 300 steps: fuse the body of its loop"):
+        nd.fuse(lambda x: functools.reduce(np.add, counter, x))(X)
+    assert next(counter) == 301
 
 
 @pytest.mark.parametrize("axis", [None, 0, 31, ()])

@@ -90,7 +90,7 @@ def test_numpy_integers_as_settings_and_a_subclass_as_out_get_plans(tmp_path):
         assert nd.sum(x, [np.int64(0)], out=out) is out
         same(np.asarray(out), x.sum(0))
         shifted, total = both(2 * x, out=(None, out))
-        assert total is out and len(plans._plans) == 2
+        assert total is out and len(plans._plans) == len(both._recent) == 1
         same(shifted, 2 * x + 1)
         same(np.asarray(out), 2 * x.sum(0))
 

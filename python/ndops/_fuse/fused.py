@@ -1,43 +1,44 @@
-"""`nd.fuse`: a whole expression in few passes over memory."""
+"""`nd.fuse`: a whole NumPy function in few passes over memory."""
 
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+import types
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._dispatch.plans import tracer_among
-from .._operands.arrays import as_array, remember
-from .._operands.numbers import WEAK
+from .replay import replay, run_traced
 
-if TYPE_CHECKING:
-    from .program import Program
-
-_STATIC = (bool, str, tuple, type(None))
+# A call tries the plans that were last found, then those for its shapes and dtypes, and is traced if none fits.
+_RECENT_PLANS, _PLANS_OF_A_SIGNATURE, _SIGNATURES = 4, 16, 256
 
 
-def _static_key(value: Any, position: int) -> Any:
-    """Tells apart what equality does not: (1,), (1.0,) and (True,), or the two zeros."""
-    if isinstance(value, tuple):
-        return type(value), *[_static_key(item, position) for item in value]
-    if isinstance(value, np.ndarray | list):
-        raise TypeError(f"argument {position} is a tuple that holds arrays or lists: pass each as an argument")
-    return type(value), repr(value) if isinstance(value, float | complex | np.inexact) else value
+class _Keywords(tuple[str, ...]):
+    """Ends the arguments of a call that has keywords."""
 
 
 class Fused:
-    """A function of arrays that runs as one native program. `nd.fuse` makes it."""
+    """A function of arrays that runs as native programs. `nd.fuse` makes it."""
+
+    _is_fused = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
             raise TypeError(f"fuse needs a function, not {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self._function = function
-        self._programs: dict[Any, Program] = {}
+        self._recent: tuple[Any, ...] = ()
+        self._plans: dict[Any, tuple[Any, ...]] = {}
         self._is_method = False
+        code = function.__code__ if type(function) is types.FunctionType and function.__module__ != "ndops" else None
+        self._has_out = code is not None and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        self._tracing = importlib.import_module(".tracing.trace", __package__)  # most programs never fuse
+        self._history = self._tracing.History()
 
     def __set_name__(self, owner: type, name: str) -> None:
         # A function that the class only refers to may be called from elsewhere too.
@@ -53,48 +54,56 @@ class Fused:
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         """Call the function. `out` is an array, or a tuple with an array or None for each result."""
-        values = [*args, *kwargs.values()] if kwargs else [*args]
-        if out is None and (tracer := tracer_among(*values)) is not None:
-            if self._is_method and args:
-                from .instance import as_self
-
-                args = as_self(args[0], tracer), *args[1:]
-            return self._function(*args, **kwargs)  # it becomes part of the caller's program
-        return self._program(values, kwargs).run(values, out)
+        if kwargs or out is not None:
+            args = self._with_keywords(args, out, kwargs)
+        result = replay(plans := self._recent, args)
+        return self._call_anew(args) if result is plans else result
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        """The passes that a call with these arguments makes, a line for each."""
-        values = [*args, *kwargs.values()]
-        return self._program(values, kwargs).explain(values)
+        """The passes and calls that the function makes for these arguments, a line for each."""
+        traced = self._trace(self._with_keywords(args, kwargs.pop("out", None), kwargs) if kwargs else args)
+        lines = importlib.import_module(".lowering.explain", __package__).explain(traced.work)
+        return "\n".join([*lines, f"Each call is traced anew, since {traced.volatile}."] if traced.volatile else lines)
 
-    def _program(self, values: list[Any], names: Iterable[str]) -> Program:
-        """The program for these arguments, which this turns into what the program's sources read."""
-        signature: list[Any] = [*names]
-        kept: dict[Any, Any] = {}
-        for position, value in enumerate(values):
-            kind = type(value)
-            if kind is np.ndarray:
-                signature += value.ndim, value.dtype
-            elif kind in WEAK or (position == 0 and self._is_method):
-                signature.append(kind)
-            elif kind in _STATIC:
-                signature.append(_static_key(value, position))
-            else:
-                kept[position] = value
-                values[position] = value = as_array(value, f"argument {position}")
-                signature += kind, value.ndim, value.dtype
-        values.append(kept)
-        key: tuple[Any, ...] = tuple(signature)
-        # The programs of one signature form a tree, with a branch for each way in which a program can fail to fit.
-        while (program := self._programs.get(key)) is not None:
-            if (misfit := program.misfit(values)) is None:
-                return program
-            key = (*key, misfit)
-        from .trace import trace  # most programs never fuse
+    def _with_keywords(self, args: tuple[Any, ...], out: Any, kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        if self._has_out and out is not None:
+            kwargs["out"], out = out, None
+        return *args, *kwargs.values(), out, _Keywords(kwargs)
 
-        program = trace(self._function, values, [*names], self._is_method)
-        remember(self._programs, key, program)
-        return program
+    def _trace(self, args: tuple[Any, ...]) -> Any:
+        names = args[-1] if args and type(args[-1]) is _Keywords else None
+        return self._tracing.trace(self._function, args, names, self._is_method, self._history)
+
+    def _call_anew(self, args: tuple[Any, ...]) -> Any:
+        if (tracer := tracer_among(*args)) is not None:
+            return self._call_within(tracer.recording, args)
+        signature = tuple([(x.shape, x.dtype) if type(x) is np.ndarray else type(x) for x in args])
+        plans = self._plans.get(signature, ())
+        for plan in plans:
+            if (result := replay(alone := (plan,), args)) is not alone:
+                break
+        else:
+            plan, readings, _, volatile = self._trace(args)
+            if volatile:
+                self._history.numbers_may_vary = False
+                return run_traced(plan, readings)
+            if len(self._plans) >= _SIGNATURES:
+                self._plans.clear()
+            self._plans[signature] = (plan, *plans)[:_PLANS_OF_A_SIGNATURE]
+            result = run_traced(plan, readings)
+        self._recent = (plan, *self._recent)[:_RECENT_PLANS]
+        return result
+
+    def _call_within(self, recording: Any, args: tuple[Any, ...]) -> Any:
+        """Another function's trace has reached this one, which becomes part of it."""
+        function = recording.capture.admit(self._function)
+        if type(names := args[-1]) is not _Keywords:
+            return function(*args)
+        *values, out, _ = args
+        positional = len(values) - len(names)
+        return self._tracing.ops.store(
+            out, function(*values[:positional], **dict(zip(names, values[positional:], strict=True)))
+        )
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # As a decorator, this object has taken the name by which pickle would look for the function.
@@ -108,11 +117,10 @@ class Fused:
 
 
 def fuse(function: Callable[..., Any]) -> Fused:
-    """Turn a function written with operators, `np.*` and `nd.*` calls into one native program.
+    """Make a function of NumPy arrays run as native programs, whose intermediate values stay in cache.
 
-    The function is traced once for each signature: the types, dtypes and ranks of its arrays, the types of its
-    numbers, and the values of its bool, str, tuple and None arguments. Intermediate values then live only
-    in cache. Elementwise results have the same bits as the separate ndops calls give.
+    The function may use operators, slices, assignments, loops, and `np.*` and `nd.*` calls. Its first call with new
+    shapes or dtypes records what it does, and later calls repeat that without running its Python.
 
     >>> kernel = nd.fuse(lambda a, b: np.sum(np.exp(-((a - b) ** 2)), axis=1))
     >>> kernel(a, b)

@@ -1,4 +1,4 @@
-"""Adds to a refusal the call and the line that caused it."""
+"""Refusals, and the call and the line that caused them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,19 @@ import linecache
 import traceback
 from types import FrameType
 from typing import Any
+
+
+def unsupported(what: str, instead: str) -> TypeError:
+    return TypeError(f"nd.fuse cannot trace {what}: {instead}")
+
+
+OUTSIDE = "write it with the ops that ndops has, or call it outside the fused function"
+
+
+def public_name(function: Any) -> str:
+    module = getattr(function, "__module__", None) or "numpy"
+    public = ".".join(part for part in module.split(".")[:2] if not part.startswith("_"))
+    return f"{public.replace('numpy', 'np').replace('ndops', 'nd')}.{getattr(function, '__name__', 'a function')}"
 
 
 def _module(frame: FrameType) -> str:
@@ -22,9 +35,12 @@ def locate(error: Exception, function: Any) -> None:
     theirs = [i for i, (frame, _) in enumerate(frames) if not _module(frame).startswith(("ndops.", "numpy."))]
     file = frames[theirs[0]][0].f_code.co_filename if theirs else None
     last = max((i for i in theirs if frames[i][0].f_code.co_filename == file), default=-1)
-    callee = frames[last + 1][0]
+    callee = next((f for f, _ in frames[last + 1 :] if not _module(f).endswith(".trace")), frames[-1][0])
     module, name = _module(callee), callee.f_code.co_name
-    if module.startswith("ndops._ops."):
+    if module.endswith(".libraries") and name == "__call__":
+        called = callee.f_locals["self"].__wrapped__
+        where = f"the call of {public_name(called)} "
+    elif module.startswith("ndops._ops."):
         where = f"the call of nd.{name} "
     else:
         where = "" if module.startswith(("ndops._fuse.", "numpy.lib.mixins")) else f"the call of {module}.{name} "

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dispatch.reduce import axes_of
-from .._ops import array as nd
-from . import numpy_calls
-from .foreign import HANDED_OVER, ForeignTracer
-from .program import Source
-from .values import ArrayTracer, unsupported, with_plain_integers
+from ..._dispatch.reduce import axes_of
+from ..._ops import array as nd
+from ..reads import Reading
+from . import library_calls, numpy_calls, ops, reductions, subscripts
+from .foreign import HANDED_OVER, ForeignTracer, plain_index
+from .messages import unsupported
+from .standins import ArrayTracer, is_array_tracer
 
 _NEUTRAL = {"prod": 1, "cumsum": 0, "any": False, "all": True}  # for the reductions without a nan form
 _BY_POSITION = "align them before the call, or use .to_numpy() to pair elements by position"
@@ -21,7 +23,15 @@ _BY_POSITION = "align them before the call, or use .to_numpy() to pair elements 
 
 class Dimension(NamedTuple):
     name: Any  # None in pandas
-    labels: Source | None  # gives a pandas Index
+    labels: tuple[Reading, Any] | None  # an object, and the number or the name of its dimension
+
+
+def _equal_labels(one: Any, its_dimension: Any, other: Any, others_dimension: Any) -> bool:
+    first, second = (
+        x.get_index(dim) if hasattr(type(x), "get_index") else x.axes[dim]
+        for x, dim in ((one, its_dimension), (other, others_dimension))
+    )
+    return bool(first.equals(second))
 
 
 class LabelledTracer(ForeignTracer):
@@ -31,7 +41,7 @@ class LabelledTracer(ForeignTracer):
 
     def _like(self, result: Any, dimensions: Sequence[Dimension]) -> Any:
         """A computed object of the same library."""
-        if not isinstance(result, ArrayTracer) or result.ndim != len(dimensions):
+        if not is_array_tracer(result) or result.ndim != len(dimensions):
             return result  # the library has no such result
         labelled = type(self)(result, self.library_type)
         labelled.dimensions = tuple(dimensions)
@@ -56,29 +66,31 @@ class LabelledTracer(ForeignTracer):
         """This operand as it broadcasts against some dimensions, and which of them its own are."""
         return self, range(len(dimensions) - self.ndim, len(dimensions))
 
-    def _same_labels(self, one: Any, other: Source) -> bool:
-        return one is other or self.trace.guard(lambda values: one(values).equals(other(values)))
+    def _same_labels(self, one: Any, other: Any) -> bool:
+        return one == other or bool(self.recording.readings.guard(_equal_labels, *one, *other))
 
     def call_ufunc(self, ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
-        if method == "reduce" and ufunc.__name__ in numpy_calls.REDUCERS:
-            return self._reduce(numpy_calls.REDUCERS[ufunc.__name__], {"axis": 0, **options}, skipna=False)
+        if method == "reduce" and ufunc.__name__ in reductions.REDUCERS:
+            return self._reduce(reductions.REDUCERS[ufunc.__name__], {"axis": 0, **options}, skipna=False)
+        if method != "__call__" or ufunc.signature or ufunc.nout > 1:
+            raise self._refuse(f"np.{ufunc.__name__}" + f".{method}" * (method != "__call__"))
         aligned, dimensions = self._align(f"np.{ufunc.__name__}", inputs)
         return self._like(super().call_ufunc(ufunc, method, aligned, options), dimensions)
 
-    def call_function(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        if name not in HANDED_OVER or not args:
-            return super().call_function(name, args, kwargs)
-        return self._apply(HANDED_OVER[name], numpy_calls.named_arguments(name, args[1:], kwargs), skipna=True)
+    def call_function(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        if (name := function.__name__) not in HANDED_OVER or function not in reductions.NAMES:
+            return super().call_function(function, args, kwargs)
+        return self._apply(HANDED_OVER[name], reductions.named_arguments(name, args[1:], kwargs), skipna=True)
 
     def _apply(self, name: str, options: dict[str, Any], skipna: bool) -> Any:
         """One of the library's methods, with every default spelled out that differs from NumPy's."""
         if not hasattr(self.passes_for(), name):
-            return numpy_calls.function(name, [self], options)
+            return numpy_calls.by_name(name, self, options)
         if name == "clip":
-            lo, hi = (self.trace.adopt(options.pop(bound, None)) for bound in ("lo", "hi"))
+            lo, hi = (self.recording.capture.adopt(options.pop(bound, None)) for bound in ("lo", "hi"))
             return self._clip(lo, hi, options)
-        if name in ("copy", "round"):
-            return self._like(numpy_calls.function(name, [self], options), self.dimensions)
+        if name == "round":
+            return self._like(numpy_calls.by_name(name, self, options), self.dimensions)
         return self._reduce(name, options, skipna)
 
     def _clip(self, lo: Any, hi: Any, options: dict[str, Any]) -> Any:
@@ -92,15 +104,27 @@ class LabelledTracer(ForeignTracer):
                 x = nd.where(nd.isnan(x), _NEUTRAL[name], x)
             else:
                 name = f"nan{name}"
-        result = numpy_calls.function(name, [x], options)
+        result = numpy_calls.by_name(name, x, options)
         if name == "cumsum":
             return self._like(result, self.dimensions)
         axes, keepdims = axes_of(options.get("axis"), self.ndim), options.get("keepdims")
         kept = [(dim, dimension) for dim, dimension in enumerate(self.dimensions) if keepdims or dim not in axes]
         return self._like(result, [d._replace(labels=None) if dim in axes else d for dim, d in kept])
 
-    def astype(self, dtype: Any, *, copy: bool = True) -> ArrayTracer:
-        return self._like(super().astype(dtype, copy=copy), self.dimensions)
+    def call_method(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        if name in reductions.FUNCTIONS:
+            return self._call_own(name, args, kwargs)
+        result = super().call_method(name, args, kwargs)
+        return self._like(result, self.dimensions) if name in ("astype", "copy") else result
+
+    def _call_own(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Any]:
+        raise self._refuse("iteration")
+
+    def __contains__(self, item: Any) -> bool:
+        raise self._refuse("`in`")
 
     @property
     def values(self) -> ArrayTracer:
@@ -108,13 +132,15 @@ class LabelledTracer(ForeignTracer):
 
     @property
     def T(self) -> ArrayTracer:  # noqa: N802
-        return self._ask_original(".T", lambda x: x.T)
+        return self._ask_original(".T", getattr, "T")
 
-    def __getitem__(self, index: Any) -> ArrayTracer:
-        index = with_plain_integers(index)
-        parts = index if type(index) is tuple else (index,)
+    def __getitem__(self, index: Any) -> Any:
+        parts = subscripts.parts_of(index)
+        if any(not (part is None or part is ... or type(part) in (int, str, slice)) for part in parts):
+            raise self._refuse("indexing with an array")
+        index = plain_index(parts if type(index) is tuple else parts[0])
         if self._has_index(parts) and all(part is ... or type(part) in (int, str, slice) for part in parts):
-            return self._ask_original(f"the index {index!r}", lambda x: x[index])
+            return self._ask_original(f"the index {index!r}", operator.getitem, index)
         return super().__getitem__(index)
 
     def _has_index(self, parts: Sequence[Any]) -> bool:
@@ -129,10 +155,10 @@ class PandasTracer(LabelledTracer):
     nullable = False  # whether NaN may stand for pd.NA, which spreads through comparisons
 
     @classmethod
-    def of(cls, plain: ArrayTracer, original: Source) -> PandasTracer:
-        tracer = cls(plain, type(original(plain.trace.values)), original)
-        tracer.dimensions = tuple(Dimension(None, _labels(original, dim)) for dim in range(plain.ndim))
-        tracer.nullable = plain.trace.guard(lambda values: _is_nullable(original(values)))
+    def of(cls, plain: ArrayTracer, original: Reading) -> PandasTracer:
+        tracer = cls(plain, type(original.value), original)
+        tracer.dimensions = tuple(Dimension(None, (original, dim)) for dim in range(plain.ndim))
+        tracer.nullable = plain.recording.readings.guard(_is_nullable, original)
         return tracer
 
     def passes_for(self) -> type:
@@ -140,7 +166,7 @@ class PandasTracer(LabelledTracer):
         return self.library_type if self.original else pandas.Series if self.ndim == 1 else pandas.DataFrame
 
     def _like(self, result: Any, dimensions: Sequence[Dimension]) -> Any:
-        if dimensions and isinstance(result := super()._like(result, dimensions), PandasTracer):
+        if dimensions and type(result := super()._like(result, dimensions)) is PandasTracer:
             result.nullable = self.nullable
         return result
 
@@ -148,9 +174,8 @@ class PandasTracer(LabelledTracer):
         return type(...) not in map(type, parts) and (len(parts) == 1 or slice not in map(type, parts))
 
     def _refuse_if(self, condition: Any, what: str, instead: str) -> None:
-        """For values that pandas treats in a way of its own. Each call looks for them first."""
-        if self.trace.observe(nd.any(condition), bool):
-            raise unsupported(what, instead)
+        """For values that pandas treats in a way of its own. Each call looks for them."""
+        library_calls.check(nd.any(ops.array_of(self.recording, condition)), unsupported(what, instead))
 
     def call_ufunc(self, ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[str, Any]) -> Any:
         result, name = super().call_ufunc(ufunc, method, inputs, options), ufunc.__name__
@@ -158,16 +183,16 @@ class PandasTracer(LabelledTracer):
             what = f"np.{name} of pandas integers by 0, which gives floats"
             self._refuse_if(nd.equal(inputs[1], 0), what, "convert them with astype(float)")
         for x in inputs:
-            if isinstance(x, PandasTracer) and x.nullable:
+            if type(x) is PandasTracer and x.nullable:
                 result.nullable = True
                 if result.dtype == bool and x.dtype.kind == "f":
                     self._refuse_if(nd.isnan(x), f"np.{name} of pd.NA", "use fillna before the call")
         return result
 
-    def call_method(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _call_own(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         skipna = kwargs.pop("skipna", True)
-        options = numpy_calls.named_arguments(name, args, kwargs)
-        if name not in ("clip", "copy", "round") and hasattr(self.passes_for(), name):
+        options = reductions.named_arguments(name, args, kwargs)
+        if name not in ("clip", "round") and hasattr(self.passes_for(), name):
             axis = options.get("axis", 0)
             options["axis"] = {"index": 0, "rows": 0, "columns": 1}.get(axis, axis) if type(axis) is str else axis
             if name in ("std", "var"):
@@ -192,8 +217,8 @@ class PandasTracer(LabelledTracer):
         return result
 
 
-def _labels(original: Source, dim: int) -> Source:
-    return lambda values: original(values).axes[dim]
+def _describe(x: Any) -> tuple[tuple[Any, bool], ...]:
+    return tuple((name, name in getattr(x, "xindexes", ())) for name in x.dims)
 
 
 def _is_nullable(x: Any) -> bool:
@@ -206,17 +231,10 @@ class XarrayTracer(LabelledTracer):
     precedence = 3
 
     @classmethod
-    def of(cls, plain: ArrayTracer, original: Source) -> XarrayTracer:
-        def describe(values: Sequence[Any]) -> tuple[tuple[Any, bool], ...]:
-            x = original(values)
-            return tuple((name, name in getattr(x, "xindexes", ())) for name in x.dims)
-
-        def labels(name: Any) -> Source:
-            return lambda values: original(values).get_index(name)
-
-        tracer = cls(plain, type(original(plain.trace.values)), original)
-        described = plain.trace.guard(describe)
-        tracer.dimensions = tuple(Dimension(name, labels(name) if indexed else None) for name, indexed in described)
+    def of(cls, plain: ArrayTracer, original: Reading) -> XarrayTracer:
+        tracer = cls(plain, type(original.value), original)
+        described = plain.recording.readings.guard(_describe, original)
+        tracer.dimensions = tuple(Dimension(name, (original, name) if indexed else None) for name, indexed in described)
         return tracer
 
     @property
@@ -229,15 +247,13 @@ class XarrayTracer(LabelledTracer):
         if tuple(names[place] for place in places) == self.dims:
             if names[len(names) - self.ndim :] == self.dims:
                 return self, places
-            # New dimensions of length 1 can go into an argument, or back into a reduction.
-            if self.value < 0 or self.trace.steps[self.value].reduces:
-                return self.alias()[tuple(slice(None) if name in self.dims else None for name in names)], places
+            return self._as_numpy()[tuple(slice(None) if name in self.dims else None for name in names)], places
         instead = "give them the same dimensions in the same order with xr.broadcast, or reduce with keepdims=True"
         raise unsupported(f"{called} of operands with the dimensions {names} and {self.dims}", instead)
 
-    def call_method(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _call_own(self, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         skipna, dim = kwargs.pop("skipna", None), kwargs.pop("dim", None)
-        options = numpy_calls.named_arguments(name, args, kwargs)
+        options = reductions.named_arguments(name, args, kwargs)
         if dim is None and args:
             dim = options.get("axis")
         if dim is ...:

@@ -1,0 +1,239 @@
+"""Views, assignments, loops and library calls under `nd.fuse`. test_fuse_random_programs.py mixes them at random."""
+
+import inspect
+import os
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+import scipy.ndimage
+import scipy.special
+import scipy.stats
+
+import ndops as nd
+from ndops._fuse.lowering import plan
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def check(function):
+    fused = nd.fuse(function)
+    for seed in range(2):
+        ours, theirs = (np.random.default_rng(seed).uniform(0.5, 2, (2, 5, 5)) for _ in range(2))
+        found, expected = fused(*ours), function(*theirs)
+        assert type(found) is type(expected)
+        for one, other in zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]:
+            np.testing.assert_allclose(one, other, 1e-11, 1e-14, strict=True)
+        np.testing.assert_allclose(ours, theirs, 1e-13)
+    assert len(fused._recent) == 1
+    return fused.explain(*ours)
+
+
+NATIVE = [
+    lambda a, b: (np.zeros(3, int), np.ones((2, 3), order="F") + a[0, 0], np.full((2, 5), a[0]), np.empty(0)),
+    lambda a, b: (np.full_like(a, b[0, 0], "f4"), np.zeros_like(a, shape=3), np.ones_like(a > 0)),
+    lambda a, b: np.arange(5) * np.linspace(0, 1, 5)[:, None] * a + np.eye(5) * np.mgrid[:5, :5][0],
+    lambda a, b: np.vstack([np.hstack([a, b]), np.append(a[0], b[0])]) + np.column_stack([a[0], b, a[:, :4]])[:1],
+    lambda a, b: np.roll(a + b, (1, -2), (0, 1)) + np.multiply.outer(a[0], b[1]) + np.add.accumulate(a),
+    lambda a, b: (a @ b @ a[0], a[0] @ b[0], (a * b) @ b[:, :1], a.dot(2), np.stack([a, b]) @ a, (a > 1) @ (b > 1)),
+    lambda a, b: np.array([[a[0, 0], 1], [2, b.sum()]]) + np.fromfunction(lambda i, j: i - j * a[0, 0], (2, 2)),
+    lambda a, b: sum(row * k for k, row in zip(np.arange(5), a, strict=True)) + a[np.int64(1)] + a.flat[3],
+    lambda a, b: np.moveaxis((a + b)[None], 0, 2).squeeze().mT + np.rot90(a) + np.split(b, 5)[2] + a.flatten()[:5],
+    lambda a, b: np.lib.stride_tricks.sliding_window_view(a * 2, (2, 3)).mean((2, 3)),
+    lambda a, b: ((z := a + 1j * b).real * z.imag, abs(z * z), np.linalg.norm(a, "fro")),
+    lambda a, b: scipy.stats.norm.cdf(a) + scipy.special.ndtr(-b) + np.radians(a) + np.hypot(a, b),
+]
+AS_STEPS = [
+    lambda a, b: (np.linalg.solve(a + 9 * np.eye(5), b) * 2, *np.linalg.slogdet(a @ b + 9 * np.eye(5))),
+    lambda a, b: np.fft.ifft2(np.fft.fft2(a) * b).real + np.einsum("ij,kj->ik", a, b) + np.trace(a),
+    lambda a, b: a[[0, 2], 1:] + a[np.argsort(b[0])[:2], :4] + a.ravel()[b.argmax()] + a[np.eye(5, dtype=bool)][1:],
+    lambda a, b: (np.median(a + b, axis=0), np.quantile(a, [0.1, 0.7], 1), np.sort(-a, 0), np.cumprod(b, 1)),
+    lambda a, b: (np.average(a * 2, 0, b[0] + 1), np.take(a, [4, 1], 1), np.cov(a), np.tril(a), np.round(a, 2)),
+    lambda a, b: scipy.ndimage.gaussian_filter(a * b, 1) + scipy.special.j0(a) + scipy.stats.t.sf(a, 3),
+    lambda a, b: (*nd.minmax(a + 1, 0), nd.cdist(a, b * 2), *nd.top_k(-a, 2), nd.gram(a)),
+]
+
+
+@pytest.mark.parametrize("function", NATIVE)
+def test_these_need_no_call_but_products(function):
+    assert all("matmul" in line for line in check(function).splitlines() if line.startswith("call:"))
+
+
+@pytest.mark.parametrize("function", AS_STEPS)
+def test_any_function_of_arrays_can_be_a_step(function):
+    assert "call:" in check(function)
+
+
+def test_a_numpy_function_that_ndops_has_runs_in_ndops():
+    def function(a, b):
+        return np.take(a + 1, [0, 1], axis=1), np.average(a, 0, b), np.cov(b)
+
+    assert check(function).count("-> nd.") == 3
+
+
+def test_every_ndops_function_of_one_array_can_stand_inside():
+    x, tried = np.random.default_rng(0).uniform(0.1, 0.9, (4, 6)), 0
+    for name in nd.__all__:
+        function = getattr(nd, name)
+        if not inspect.isfunction(function) or name in ("shape_info", "empty"):
+            continue
+        for extra in (), (2,), (0.5,):
+            try:
+                expected = function(x * 1, *extra)
+            except (TypeError, ValueError, IndexError):
+                continue
+            if isinstance(expected, np.ndarray | np.generic):
+                found = nd.fuse(lambda x, function=function, extra=extra: function(x * 1, *extra))(x)
+                np.testing.assert_allclose(found, expected, 1e-14, err_msg=name, strict=True)
+                tried += 1
+            break
+    assert tried > 200
+
+
+def through_views(a, b):
+    c = a + b
+    row, scalar, copy = c[1], c[1, 1], c.T.reshape(-1)
+    c *= 2
+    copy[0] = row[::-1][0] = 9
+    np.asarray(c)[2] += scalar
+    np.flip(c)[0, :2] = a[0, :2]
+    return c, row, scalar, copy
+
+
+def reads_before_it_writes(a, b):
+    before = a * 2
+    a[1:] += a[:-1]
+    a[:] = a.T
+    b[0], b[1] = b[1], b[0]  # as in NumPy, this swaps nothing
+    a[0, 0], a[1, 1] = a[1, 1], a[0, 0]
+    return before
+
+
+def changes_by_functions(a, b):
+    np.fill_diagonal(a, b[0])
+    np.add.at(b, ([0, 0, 1], 2), a[0, :3])
+    np.divide(a, b, out=a, where=b > 1)
+    np.copyto(b[1:], a[0], where=a[1:] > 1)
+    np.matmul(a, b, out=a)
+    np.sum(b, axis=0, out=a[2])
+    b[3].sort(), b[4].fill(3), nd.copyto(a[0], b[1]), nd.exp(b[2], out=b[2])
+    a[b[:, 0] > 1] = b[0]
+    return a
+
+
+def counts_in_place(a, b):
+    table = np.zeros((3, 2), int)
+    for i in range(3):
+        table[i] = i, i + 1
+    table[table[1, 0]] = a[0, :2] * 10
+    return table
+
+
+@pytest.mark.parametrize("function", [through_views, reads_before_it_writes, changes_by_functions, counts_in_place])
+def test_assignments(function):
+    check(function)
+
+
+def test_results_may_be_nested_and_an_argument_that_was_written_is_itself():
+    def function(x):
+        x += 1
+        return {"x": x, "more": [x[1:] * 2, (None, "name")]}
+
+    x = np.arange(3.0)
+    result = nd.fuse(function)(x)
+    assert result["x"] is x and result["more"][0].tolist() == [4, 6] and result["more"][1] == (None, "name")
+
+
+def test_a_parameter_named_out_is_the_functions_own():
+    def function(x, out):
+        out[1:] = x[1:]
+
+    out = np.zeros(3)
+    assert nd.fuse(function)(np.ones(3), out=out) is None and out.tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"),
+    [
+        ("x[5] = 1", IndexError),
+        ("x[0, 0] = 1", IndexError),
+        ("x[:2] = x", ValueError),
+        ("x += 0.5", TypeError),
+        ("x[0] = 2**40", OverflowError),
+        ("np.broadcast_to(x, (2, 3))[0] = 1", ValueError),
+        ("x.sum()[...] = 1", TypeError),
+        ("x.reshape(2, -1)", ValueError),
+        ("np.concatenate([x, x[None]])", ValueError),
+        ("x[:2] @ x", ValueError),
+    ],
+)
+def test_what_numpy_refuses_is_refused_with_nothing_written(statement, error):
+    scope = {"np": np, "__name__": __name__}
+    exec(f"def f(x):\n    x[1] = 7\n    {statement}", scope)
+    with pytest.raises(error):
+        scope["f"](np.zeros(3, np.int32))
+    x = np.zeros(3, np.int32)
+    with pytest.raises(error, match="<string>:3"):
+        nd.fuse(scope["f"])(x)
+    assert not x.any()
+
+
+def test_an_argument_that_cannot_be_written():
+    def clear(x):
+        x[0] = 0
+
+    fused, frozen = nd.fuse(clear), np.ones(3)
+    fused(np.ones(3))
+    frozen.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        fused(frozen)
+    with pytest.raises(TypeError, match="native byte order"):
+        fused(np.ones(3, ">f8"))
+    assert frozen.all()
+
+
+def smooth(u, steps):
+    for _ in range(steps):
+        u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
+
+
+def test_a_thousand_steps_share_their_programs_and_buffers(monkeypatch):
+    packed, pack = [], plan.Program.packed
+    monkeypatch.setattr(plan.Program, "packed", lambda self: packed.append(1) or pack(self))
+    monkeypatch.setattr(plan, "_COUNTED_BYTES", 2**40)  # so that tracemalloc sees the arena
+    fused, u = nd.fuse(smooth), np.random.default_rng(0).random((140, 140))
+    expected = u.copy()
+    fused(u, 1000), smooth(expected, 1000)
+    assert len(packed) <= 4
+    tracemalloc.start()
+    fused(u, 1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    smooth(expected, 1000)
+    assert peak < 3 * u.nbytes and np.array_equal(u, expected)
+
+
+def test_many_threads_share_a_function():
+    fused, wrong = nd.fuse(lambda x, k: np.sort((x * k)[::-1] @ np.eye(len(x)))[1:] + 1), []
+
+    def work(n):
+        for k in range(1, 20):
+            if not np.array_equal(fused(np.arange(2.0 + n % 3), k + 0.5), np.arange(1, 2 + n % 3) * (k + 0.5) + 1):
+                wrong.append((n, k))
+
+    threads = [threading.Thread(target=work, args=(n,)) for n in range(8)]
+    [thread.start() for thread in threads], [thread.join() for thread in threads]
+    assert not wrong
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_plan_survives_a_fork():
+    fused, x = nd.fuse(lambda x: (x @ x + 1).sum()), np.ones((3, 3))
+    assert fused(x) == 36
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(int(fused(x)))
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 36
