@@ -42,6 +42,7 @@ TARGETS = {
     "programs": (2.5, 0.9),
     "word2vec": (1.5, 1.2),
     "order": (6.0, 1.2),
+    "complex": (2.0, 1.0),
 }
 
 Call = Callable[[], Any]

@@ -202,7 +202,13 @@ def test_norms_and_distances_do_not_overflow_or_underflow_early(dtype, isa):
     info = np.finfo(dtype)
     for unit in 2.0 ** (info.maxexp - 12), float(info.smallest_normal):
         z = np.full(36, (3 + 4j) * unit, dtype)
-        got = [nd.norm_max(z), nd.norm1(z), nd.norm2(z), nd.distance(z, -z, "manhattan"), nd.distance(z, -z, "euclidean")]
+        got = [
+            nd.norm_max(z),
+            nd.norm1(z),
+            nd.norm2(z),
+            nd.distance(z, -z, "manhattan"),
+            nd.distance(z, -z, "euclidean"),
+        ]
         assert [float(v) / unit for v in got] == [5, 180, 30, 360, 60]
         z[29] *= 1.25j
         assert nd.arg_abs_max(z) == 29

@@ -42,4 +42,6 @@ def norm(name: str, dtype: str) -> Contest:
         "numpy": lambda: np.linalg.norm(x, order),
         **peers.with_torch(lambda torch, t: torch.linalg.vector_norm(t, order), x),
     }
-    return Contest(lambda: op(x), rivals, contests.rounded_from(np.linalg.norm(contests.wide(x), order), dtype), x.nbytes)
+    return Contest(
+        lambda: op(x), rivals, contests.rounded_from(np.linalg.norm(contests.wide(x), order), dtype), x.nbytes
+    )
