@@ -26,7 +26,8 @@ import (
 
 // Reduce runs a reduction of one array, such as ops.Sum, ops.Nanstd or ops.Argmax, on each group. Those that take a
 // condition are refused. A position counts along the whole axis. If the op has several results, they lie along one
-// more dimension of z, the last. z's dtype is of the result's kind or a higher one.
+// more dimension of z, the last. z's dtype is of the result's kind or a higher one. Integers are summed or
+// multiplied in float64 if z is floating-point.
 func Reduce(number ops.Op, x, labels core.Array, axis int, z core.Array, options *core.Options, params ...core.Number) (err error) {
 	call := pool.Begin("group_reduce", (*pool.Options)(options))
 	defer call.End(&err)
@@ -158,7 +159,11 @@ func (j *job) chooseReduction(number ops.Op, params []core.Number) error {
 	if err := j.x.CheckInput("x"); err != nil {
 		return err
 	}
-	s, err := o.Resolve(j.x.DType)
+	input := j.x.DType
+	if o.Is(op.Accumulates) && op.KindOf(input) < op.KindFloat && op.KindOf(j.z.DType) >= op.KindFloat {
+		input = op.Float64 // as integers, their sums might wrap around
+	}
+	s, err := o.Resolve(input)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func Histogram(x, weights core.Array, edges []float64, z core.Array, options *co
 	if op.KindOf(weights.DType()) == op.KindComplex {
 		return status.Errorf(status.Type, "histogram does not support weights of dtype %v", weights.DType())
 	}
-	if j.x.DType == op.Uint64 {
+	if j.x.DType == op.Uint64 && op.KindOf(z.DType()) < op.KindFloat {
 		j.x.DType = op.Int64 // sums wrap around alike
 	}
 	if err := j.chooseReduction(ops.Sum, nil); err != nil {

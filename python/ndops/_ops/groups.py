@@ -16,7 +16,7 @@ from .._operands.arrays import as_array, operand
 from .._operands.numbers import NUMBER_BYTES, integer, number, result_type
 from .generated import max as greatest
 from .statistics import minmax
-from .summary import Summary, scaled_summary
+from .summary import scaled_summary
 from .take import as_indices
 
 if TYPE_CHECKING:
@@ -77,7 +77,9 @@ def group_reduce(
 
     if name == "minmax":
         return tuple(np.moveaxis(reduced(values), -1, 0))
-    return _summary(reduced, values, keys, axis) if name.endswith("summary") else reduced(values)
+    if name.endswith("summary"):
+        return scaled_summary(reduced, values, lambda exponent: exponent.take(keys.astype(np.intp), axis, mode="clip"))
+    return reduced(values)
 
 
 @planned(settings=4)
@@ -90,10 +92,6 @@ def _reduce(call: Call, how: bytes, params: bytes, axis: int, groups: int, x: Ar
     dtype = np.float64 if name.endswith("summary") else result_type(op, [x.dtype], params)
     z = np.empty((*shape, _RESULTS[name]), dtype) if name in _RESULTS else np.empty_like(x, dtype, shape=shape)
     return call.execute("exec_group_reduce", op, x, labels, axis, z, params, len(params) // NUMBER_BYTES)
-
-
-def _summary(state_of: Any, x: Array, labels: Array, axis: int) -> Summary:
-    return scaled_summary(state_of, x, lambda exponent: exponent.take(labels.astype(np.intp), axis, mode="clip"))
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
@@ -112,8 +110,6 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     if terms is not None and terms.shape != labels.shape:
         raise ValueError(f"weights has shape {terms.shape}, but x has shape {labels.shape}")
     z = np.empty(length, np.int64 if terms is None else np.float64)
-    if terms is not None and terms.dtype.kind in "iu" and terms.itemsize == 8:
-        terms = terms.astype(np.float64)  # as integers their sums might wrap around
     absent = ctypes.c_void_p(), ctypes.c_void_p()
     library.call("exec_bincount", *operand(labels), *(absent if terms is None else operand(terms)), *operand(z))
     return z
