@@ -8,6 +8,7 @@ import (
 	"ndops/core/internal/gather"
 	"ndops/core/internal/ints"
 	"ndops/native/kernel/group/abi"
+	"ndops/native/memory"
 	"ndops/native/pool"
 	"ndops/native/status"
 	"ndops/tad"
@@ -66,6 +67,7 @@ type taker struct {
 	// ownIndices says that each line has its own. Otherwise indices is a vector, which all lines share.
 	ownIndices        bool
 	form              engine.Form
+	stage             engine.Slab // the layout of a copy of a tile of x, or zero if there is none
 	piece             int
 	from, indexed, to engine.Port
 	space             [5][2*tad.MaxRank + 1]int
@@ -150,11 +152,13 @@ func evenStride(l tad.Layout) (stride int, even bool) {
 	return stride, true
 }
 
-// A takerRoom is a worker's scratch space.
+// A takerRoom starts a worker's scratch space.
 type takerRoom struct {
 	gather.Reader
 	rows abi.Rows
 }
+
+var takerRoomBytes = memory.Align(int(unsafe.Sizeof(takerRoom{})))
 
 // run goes over the lines of z that lie along so many dimensions from the axis on.
 func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
@@ -177,12 +181,19 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 	const tileBytes = 64 << 10
 	size := j.z.DType.Size()
 	d := engine.Division{Form: engine.InRuns, Piece: min(l.Length, gather.Piece), MostParts: l.Length, Work: 4 * l.Length}
+	// Where most of x is wanted, a copy of each tile reads it in order, and is then in cache.
+	const stageBytes, fullLine = 512 << 10, 16
+	stagedLanes := stageBytes / size / j.length
+	staged := ownIndices && l.Length >= j.length/4 && j.length >= 64 && (stagedLanes >= fullLine || l.Along && stagedLanes > 0)
 	switch {
 	case l.Along:
 		d.Lanes = min(l.Abreast, max(1, gather.Piece/l.Length))
 	case ownIndices:
 		// The indices may lead anywhere in a line, so a narrow tile of x is what stays in cache.
 		d.Form, d.Lanes = engine.InLanes, min(l.Abreast, max(256/size, gather.Piece/j.length))
+		if staged {
+			d.Lanes = min(d.Lanes, stagedLanes&^(fullLine-1))
+		}
 		d.Piece = max(1, gather.Piece/d.Lanes)
 	default:
 		d.Form, d.Lanes = engine.InLanes, min(l.Abreast, tileBytes/4/size)
@@ -190,14 +201,21 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 	}
 	j.form, j.piece = d.Form, d.Piece
 	l.Divide(d)
-	return l.Run(j, int(unsafe.Sizeof(takerRoom{})))
+	bytes := 0
+	if j.stage = (engine.Slab{}); staged {
+		j.stage, bytes = engine.Packed(d.Form, size, l.Lanes, j.length)
+	}
+	return l.Run(j, takerRoomBytes+bytes)
 }
 
 var noStrides [tad.MaxRank]int
 
 func (j *taker) Do(t *engine.Tile) {
 	room, source := (*takerRoom)(unsafe.Pointer(&t.Scratch[0])), gather.Source{Size: j.x.DType.Size(), Length: j.wrap}
-	source.Slab, _ = t.Memory(j.from)
+	if source.Slab, _ = t.Memory(j.from); j.stage.Along != 0 {
+		source.Slab = engine.Slab{Address: gather.Address(&t.Scratch[takerRoomBytes]), Across: j.stage.Across, Along: j.stage.Along}
+		t.ReadInto(j.from, source.Slab, 0, j.length)
+	}
 	for first := t.First; first < t.End && (first == t.First || !t.Worker.Stopped()); first += j.piece {
 		n := min(j.piece, t.End-first)
 		to := t.Target(j.to, first)

@@ -38,7 +38,7 @@ type tableRoom struct {
 	// The buffers serve for labels and values, and later for results.
 	buffer    [gather.Piece + kernel.VectorBytes/8]int
 	converted [2*gather.Piece + kernel.VectorBytes/8]uint64
-	offsets   [512 + recordsAhead]int
+	offsets   [longStep + abi.RecordsAhead]int
 	sharing   abi.Share
 	locating  abi.Labels
 	records   abi.Table
@@ -207,27 +207,34 @@ func (w *tabling) add(add func(*abi.Table)) bool {
 
 // addPiece reports whether all the labels were good.
 func (w *tabling) addPiece(add func(*abi.Table), labels []int, values engine.Slab) bool {
-	// Short steps let memory bring the next labels and values while these are added. Records that overflow
-	// the first-level cache have to be asked for early too, and that takes longer ones.
-	step, a, l := 128, &w.records, &w.locating
-	if a.Ahead = 0; w.bytes > 64<<10 {
-		step, a.Ahead = 512, recordsAhead*8
+	// The next labels and values are asked for while labels are located, in steps so short that memory keeps up.
+	// Records that overflow the first-level cache need memory's time too, so then all is asked for as values are added.
+	a, l, step, isLarge := &w.records, &w.locating, 128, w.bytes > 64<<10
+	if isLarge {
+		step = longStep
 	}
+	l.Offsets, a.Offsets = gather.Address(&w.offsets), gather.Address(&w.offsets)
+	locate, table := generated.Locate[w.tile.ISA], w.record(0, w.tile.Part, w.first)
 	for first := 0; first < len(labels); first += step {
-		l.N, l.Labels, l.Offsets = min(step, len(labels)-first), gather.Address(&labels[first]), gather.Address(&w.offsets)
-		l.Later = [2]uintptr{l.Labels + uintptr(16*step), values.At(0, first+2*step).Address}
-		if generated.Locate[w.tile.ISA](l); l.Flag != 0 {
+		at, from := gather.Address(&labels[first]), values.Address+uintptr(8*first)
+		if l.N, l.Labels = min(step, len(labels)-first), at; isLarge {
+			l.Later[0], l.Later[1], a.Later = at, at, at+uintptr(8*step)
+		} else {
+			l.Later[0], l.Later[1] = at+uintptr(16*step), from+uintptr(16*step)
+		}
+		if locate(l); l.Flag != 0 {
 			return false
 		}
+		a.N = l.N
 		for lane := range w.tile.Lanes {
-			a.N, a.Table, a.Offsets, a.Values = l.N, w.record(lane, w.tile.Part, w.first), l.Offsets, values.At(lane, first).Address
+			a.Table, a.Values = table+uintptr(lane*w.parts*w.bytes), from+uintptr(lane*values.Across)
 			add(a)
 		}
 	}
 	return true
 }
 
-const recordsAhead = 24
+const longStep = 1024
 
 // finish merges the parts of the tile's lines, and writes their results.
 func (w *tabling) finish() {

@@ -9,6 +9,9 @@ import (
 	"ndops/native/vec"
 )
 
+// streamAhead is how many bytes early labels and values are asked for.
+const streamAhead = 2048
+
 func locate(g *vec.Graph) {
 	g = g.Full(vec.I64)
 	args, at, greatest := vec.ArgumentsOf[abi.Labels](g), g.Word(0).Var(), g.Const(vec.I64, -1).Var()
@@ -24,13 +27,12 @@ func locate(g *vec.Graph) {
 }
 
 func keepShare(g *vec.Graph) {
-	const ahead = 2048
 	g = g.Full(vec.I64)
 	args, i, kept := vec.ArgumentsOf[abi.Share](g), g.Word(0).Var(), g.Word(0).Var()
 	g.Over(args.Word("N"), func(part vec.Part) {
 		labels, values := args.Word("Labels").Index(i, 8), args.Word("Values").Index(i, 8)
-		g.Prefetch(labels.Offset(ahead))
-		g.Prefetch(values.Offset(ahead))
+		g.Prefetch(labels.Offset(streamAhead))
+		g.Prefetch(values.Offset(streamAhead))
 		label := part.Select(part.Load(vec.I64, labels), -1).Sub(args.Lanes(g, vec.I64, "First"))
 		own := label.Bits().Less(args.Lanes(g, vec.U64, "Groups"))
 		label.Compress(own).Store(args.Word("KeptLabels").Index(kept, 8))
@@ -78,10 +80,12 @@ func (t *tabulation) add(g *vec.Graph, pass *catalogue.Pass, counts bool) {
 		return i.Less(0)
 	}
 	if g.Target.VectorBytes > 0 {
-		g.If(args.Word("Ahead").NotEqual(0), func() {
-			later := offsets.Add(args.Word("Ahead"))
+		g.If(args.Word("Later").NotEqual(0), func() {
+			later := end("Later")
 			g.DoWhile(func() vec.Condition {
-				record := table.Index(g.LoadWord(vec.I64, later.Index(i, 8)), 1)
+				g.Prefetch(later.Index(i, 8))
+				g.Prefetch(values.Index(i, 8).Offset(streamAhead))
+				record := table.Index(g.LoadWord(vec.I64, offsets.Index(i, 8).Offset(8*abi.RecordsAhead)), 1)
 				if g.Prefetch(record); vec.CacheLine%t.bytes() != 0 {
 					g.Prefetch(record.Offset(8 * (t.losses + pass.FirstSlot + len(step.Results) - t.firstSlot - 1)))
 				}

@@ -9,9 +9,9 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
 func sumInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		*(*int64)(unsafe.Add(nil, v2+v7)) = *(*int64)(unsafe.Add(nil, v2+v7)) + *(*int64)(unsafe.Add(nil, v5+v6*8))
@@ -23,9 +23,9 @@ func sumInt64Try1Pass1Add(a *abi.Table) {
 }
 
 func sumFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
@@ -40,9 +40,9 @@ func sumFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func meanFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := *(*float64)(unsafe.Add(nil, v2+v7+16))
@@ -61,9 +61,9 @@ func meanFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nansumFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9, v10 := scalar.Select((v8 == v8), v8, float64(0)), *(*float64)(unsafe.Add(nil, v2+v7+8))
@@ -78,9 +78,9 @@ func nansumFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanmeanFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := v8 == v8
@@ -100,9 +100,9 @@ func nanmeanFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func prodInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		*(*int64)(unsafe.Add(nil, v2+v7)) = *(*int64)(unsafe.Add(nil, v2+v7)) * *(*int64)(unsafe.Add(nil, v5+v6*8))
@@ -114,9 +114,9 @@ func prodInt64Try1Pass1Add(a *abi.Table) {
 }
 
 func prodFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) < float64(1.1830521861667747e-271)
@@ -136,9 +136,9 @@ func prodFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func maxInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := scalar.Max(*(*int64)(unsafe.Add(nil, v2+v7+8)), *(*int64)(unsafe.Add(nil, v5+v6*8)))
@@ -152,9 +152,9 @@ func maxInt64Try1Pass1Add(a *abi.Table) {
 }
 
 func maxFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := scalar.Select((v8 == v8), scalar.Max(v8, *(*float64)(unsafe.Add(nil, v2+v7+8))), v8)
@@ -168,9 +168,9 @@ func maxFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func minInt64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := scalar.Min(*(*int64)(unsafe.Add(nil, v2+v7+8)), *(*int64)(unsafe.Add(nil, v5+v6*8)))
@@ -184,9 +184,9 @@ func minInt64Try1Pass1Add(a *abi.Table) {
 }
 
 func minFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := scalar.Select((v8 == v8), scalar.Min(v8, *(*float64)(unsafe.Add(nil, v2+v7+8))), v8)
@@ -200,9 +200,9 @@ func minFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanmaxFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
@@ -216,9 +216,9 @@ func nanmaxFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanminFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := *(*float64)(unsafe.Add(nil, v2+v7+8))
@@ -232,9 +232,9 @@ func nanminFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanprodFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := scalar.Select((v8 == v8), v8, float64(1))
@@ -255,9 +255,9 @@ func nanprodFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nancountFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := *(*int64)(unsafe.Add(nil, v2+v7)) + scalar.Select((v8 == v8), int64(1), int64(0))
@@ -270,9 +270,9 @@ func nancountFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func varFloat64Try1Pass2Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := *(*float64)(unsafe.Add(nil, v5+v6*8)) - *(*float64)(unsafe.Add(nil, v2+v7+24))
@@ -292,9 +292,9 @@ func varFloat64Try1Pass2Add(a *abi.Table) {
 }
 
 func varFloat64Try2Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), math.Float64bits(*(*float64)(unsafe.Add(nil, v5+v6*8)))&uint64(0x7fffffffffffffff)
 		*(*float64)(unsafe.Add(nil, v2+v7+48)) = scalar.Max(math.Float64frombits(v8), *(*float64)(unsafe.Add(nil, v2+v7+48)))
@@ -306,9 +306,9 @@ func varFloat64Try2Pass1Add(a *abi.Table) {
 }
 
 func varFloat64Try3Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
@@ -324,9 +324,9 @@ func varFloat64Try3Pass1Add(a *abi.Table) {
 }
 
 func varFloat64Try3Pass2Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
@@ -347,9 +347,9 @@ func varFloat64Try3Pass2Add(a *abi.Table) {
 }
 
 func nanvarFloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := v8 == v8
@@ -369,9 +369,9 @@ func nanvarFloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanvarFloat64Try1Pass2Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := scalar.Select((v8 == v8), (v8 - *(*float64)(unsafe.Add(nil, v2+v7+24))), float64(0))
@@ -391,9 +391,9 @@ func nanvarFloat64Try1Pass2Add(a *abi.Table) {
 }
 
 func nanvarFloat64Try3Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
@@ -410,9 +410,9 @@ func nanvarFloat64Try3Pass1Add(a *abi.Table) {
 }
 
 func nanvarFloat64Try3Pass2Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := uint64(0x7fe0000000000000) - math.Float64bits(*(*float64)(unsafe.Add(nil, v2+v7+48)))
@@ -434,9 +434,9 @@ func nanvarFloat64Try3Pass2Add(a *abi.Table) {
 }
 
 func firstint64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := *(*int64)(unsafe.Add(nil, v2+v7+8))
@@ -451,9 +451,9 @@ func firstint64Try1Pass1Add(a *abi.Table) {
 }
 
 func firstfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := *(*int64)(unsafe.Add(nil, v2+v7+8))
@@ -468,9 +468,9 @@ func firstfloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func lastint64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := scalar.Select((int64(0) < int64(1)), *(*int64)(unsafe.Add(nil, v5+v6*8)), *(*int64)(unsafe.Add(nil, v2+v7)))
@@ -485,9 +485,9 @@ func lastint64Try1Pass1Add(a *abi.Table) {
 }
 
 func lastfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7 := *(*int)(unsafe.Add(nil, v4+v6*8))
 		v8 := scalar.Select((int64(0) < int64(1)), *(*float64)(unsafe.Add(nil, v5+v6*8)), *(*float64)(unsafe.Add(nil, v2+v7)))
@@ -502,9 +502,9 @@ func lastfloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanfirstfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9, v10 := scalar.Select((v8 == v8), int64(1), int64(0)), *(*int64)(unsafe.Add(nil, v2+v7+8))
@@ -519,9 +519,9 @@ func nanfirstfloat64Try1Pass1Add(a *abi.Table) {
 }
 
 func nanlastfloat64Try1Pass1Add(a *abi.Table) {
-	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
-	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))+v3, 0-v1
+	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))+v3, *(*int)(unsafe.Add(unsafe.Pointer(a), 32))+v3, 0-v1
 	for {
 		v7, v8 := *(*int)(unsafe.Add(nil, v4+v6*8)), *(*float64)(unsafe.Add(nil, v5+v6*8))
 		v9 := scalar.Select((v8 == v8), int64(1), int64(0))

@@ -8,7 +8,7 @@ import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
 func sumInt64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*int64)(unsafe.Add(nil, (v1 + (v2 << 3)))) = int64(0)
 		v2, v3 = v2+1, v3+-1
@@ -19,7 +19,7 @@ func sumInt64Try1Pass1Start(a *abi.Table) {
 }
 
 func sumInt64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 3)
 		*(*int64)(unsafe.Add(nil, v5)) = *(*int64)(unsafe.Add(nil, v5)) + *(*int64)(unsafe.Add(nil, (v2 + (v3 << 3))))
@@ -31,7 +31,7 @@ func sumInt64Merge(a *abi.Table) {
 }
 
 func sumInt64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*int64)(unsafe.Add(nil, v2+v3*8)) = *(*int64)(unsafe.Add(nil, (v1 + (v3 << 3))))
 		v3, v4 = v3+1, v4+-1
@@ -42,7 +42,7 @@ func sumInt64Finish(a *abi.Table) {
 }
 
 func sumFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -55,7 +55,7 @@ func sumFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func sumFloat64Try1Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+8)), *(*float64)(unsafe.Add(nil, v4))
@@ -69,7 +69,7 @@ func sumFloat64Try1Seal(a *abi.Table) {
 }
 
 func sumFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 4)
 		v6 := *(*float64)(unsafe.Add(nil, v5+8)) + *(*float64)(unsafe.Add(nil, (v2+(v3<<4))+8))
@@ -82,7 +82,7 @@ func sumFloat64Merge(a *abi.Table) {
 }
 
 func sumFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, (v1+(v3<<4))+8))
 		v3, v4 = v3+1, v4+-1
@@ -93,7 +93,7 @@ func sumFloat64Finish(a *abi.Table) {
 }
 
 func meanFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 5)
 		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
@@ -108,7 +108,7 @@ func meanFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func meanFloat64Try1Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 5)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
@@ -122,7 +122,7 @@ func meanFloat64Try1Seal(a *abi.Table) {
 }
 
 func meanFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<5), v2+(v3<<5)
 		*(*float64)(unsafe.Add(nil, v5+24)) = *(*float64)(unsafe.Add(nil, v5+24)) + *(*float64)(unsafe.Add(nil, v6+24))
@@ -135,7 +135,7 @@ func meanFloat64Merge(a *abi.Table) {
 }
 
 func meanFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 5)
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+24)) / *(*float64)(unsafe.Add(nil, v5+16))
@@ -147,7 +147,7 @@ func meanFloat64Finish(a *abi.Table) {
 }
 
 func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 5)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
@@ -162,7 +162,7 @@ func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func nanmeanFloat64Try1Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 5)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4))
@@ -179,7 +179,7 @@ func nanmeanFloat64Try1Seal(a *abi.Table) {
 }
 
 func nanmeanFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<5), v2+(v3<<5)
 		v7 := *(*float64)(unsafe.Add(nil, v5+24)) + *(*float64)(unsafe.Add(nil, v6+24))
@@ -193,7 +193,7 @@ func nanmeanFloat64Merge(a *abi.Table) {
 }
 
 func nanmeanFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 5)
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, v5+16)) / *(*float64)(unsafe.Add(nil, v5+24))
@@ -205,7 +205,7 @@ func nanmeanFloat64Finish(a *abi.Table) {
 }
 
 func prodInt64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*int64)(unsafe.Add(nil, (v1 + (v2 << 3)))) = int64(1)
 		v2, v3 = v2+1, v3+-1
@@ -216,7 +216,7 @@ func prodInt64Try1Pass1Start(a *abi.Table) {
 }
 
 func prodInt64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 3)
 		*(*int64)(unsafe.Add(nil, v5)) = *(*int64)(unsafe.Add(nil, v5)) * *(*int64)(unsafe.Add(nil, (v2 + (v3 << 3))))
@@ -228,7 +228,7 @@ func prodInt64Merge(a *abi.Table) {
 }
 
 func prodFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0.5)
@@ -241,7 +241,7 @@ func prodFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func prodFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7 := float64(*(*float64)(unsafe.Add(nil, v5)) * *(*float64)(unsafe.Add(nil, v6)))
@@ -259,7 +259,7 @@ func prodFloat64Merge(a *abi.Table) {
 }
 
 func prodFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 4)
 		v6 := scalar.Min(float64(1500), scalar.Max(float64(-1500), float64(*(*int64)(unsafe.Add(nil, v5+8)))))
@@ -276,7 +276,7 @@ func prodFloat64Finish(a *abi.Table) {
 }
 
 func maxInt64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -289,7 +289,7 @@ func maxInt64Try1Pass1Start(a *abi.Table) {
 }
 
 func maxInt64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		*(*int64)(unsafe.Add(nil, v5+8)) = scalar.Max(*(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8)))
@@ -302,7 +302,7 @@ func maxInt64Merge(a *abi.Table) {
 }
 
 func maxInt64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 4)
 		v6 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*int64)(unsafe.Add(nil, v5+8)), int64(0))
@@ -315,7 +315,7 @@ func maxInt64Finish(a *abi.Table) {
 }
 
 func maxFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -328,7 +328,7 @@ func maxFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func maxFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7 := *(*float64)(unsafe.Add(nil, v6+8))
@@ -343,7 +343,7 @@ func maxFloat64Merge(a *abi.Table) {
 }
 
 func maxFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5 := v1 + (v3 << 4)
 		v6 := scalar.Select((float64(0) < *(*float64)(unsafe.Add(nil, v5))), *(*float64)(unsafe.Add(nil, v5+8)), math.Float64frombits(0x7ff8000000000001))
@@ -356,7 +356,7 @@ func maxFloat64Finish(a *abi.Table) {
 }
 
 func minInt64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -369,7 +369,7 @@ func minInt64Try1Pass1Start(a *abi.Table) {
 }
 
 func minInt64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		*(*int64)(unsafe.Add(nil, v5+8)) = scalar.Min(*(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8)))
@@ -382,7 +382,7 @@ func minInt64Merge(a *abi.Table) {
 }
 
 func minFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -395,7 +395,7 @@ func minFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func minFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7 := *(*float64)(unsafe.Add(nil, v6+8))
@@ -410,7 +410,7 @@ func minFloat64Merge(a *abi.Table) {
 }
 
 func nanmaxFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = float64(0)
@@ -423,7 +423,7 @@ func nanmaxFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func nanmaxFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7, v8 := *(*float64)(unsafe.Add(nil, v5+8)), *(*float64)(unsafe.Add(nil, v6+8))
@@ -437,7 +437,7 @@ func nanmaxFloat64Merge(a *abi.Table) {
 }
 
 func nanminFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7, v8 := *(*float64)(unsafe.Add(nil, v5+8)), *(*float64)(unsafe.Add(nil, v6+8))
@@ -451,7 +451,7 @@ func nanminFloat64Merge(a *abi.Table) {
 }
 
 func varFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+16)) = float64(0)
@@ -466,7 +466,7 @@ func varFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func varFloat64Try1Pass2Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+24)), *(*float64)(unsafe.Add(nil, v4+8))
@@ -487,7 +487,7 @@ func varFloat64Try1Pass2Start(a *abi.Table) {
 }
 
 func varFloat64Try1Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+32)), *(*float64)(unsafe.Add(nil, v4))
@@ -518,7 +518,7 @@ func varFloat64Try1Seal(a *abi.Table) {
 }
 
 func varFloat64Try2Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
@@ -532,7 +532,7 @@ func varFloat64Try2Pass1Start(a *abi.Table) {
 }
 
 func varFloat64Try2Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5 := *(*float64)(unsafe.Add(nil, v4+48))
@@ -553,7 +553,7 @@ func varFloat64Try2Seal(a *abi.Table) {
 }
 
 func varFloat64Try3Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
@@ -567,7 +567,7 @@ func varFloat64Try3Pass1Start(a *abi.Table) {
 }
 
 func varFloat64Try3Pass2Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+56)), *(*float64)(unsafe.Add(nil, v4+8))
@@ -588,7 +588,7 @@ func varFloat64Try3Pass2Start(a *abi.Table) {
 }
 
 func varFloat64Try3Seal(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+64)), *(*float64)(unsafe.Add(nil, v4))
@@ -614,7 +614,7 @@ func varFloat64Try3Seal(a *abi.Table) {
 }
 
 func varFloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3*80), v2+(v3*80)
 		v7, v8 := *(*float64)(unsafe.Add(nil, v5+16)), *(*float64)(unsafe.Add(nil, v6+16))
@@ -644,7 +644,7 @@ func varFloat64Merge(a *abi.Table) {
 }
 
 func varFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v6 := v1 + (v4 * 80)
@@ -658,7 +658,7 @@ func varFloat64Finish(a *abi.Table) {
 }
 
 func stdFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v6 := v1 + (v4 * 80)
@@ -672,7 +672,7 @@ func stdFloat64Finish(a *abi.Table) {
 }
 
 func nanvarFloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		*(*float64)(unsafe.Add(nil, v4+8)) = float64(0)
@@ -687,7 +687,7 @@ func nanvarFloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func nanvarFloat64Try1Pass2Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 * 80)
 		v5, v6 := *(*float64)(unsafe.Add(nil, v4+16)), *(*float64)(unsafe.Add(nil, v4))
@@ -711,7 +711,7 @@ func nanvarFloat64Try1Pass2Start(a *abi.Table) {
 }
 
 func nanvarFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v6 := v1 + (v4 * 80)
@@ -726,7 +726,7 @@ func nanvarFloat64Finish(a *abi.Table) {
 }
 
 func nanstdFloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v6 := v1 + (v4 * 80)
@@ -741,7 +741,7 @@ func nanstdFloat64Finish(a *abi.Table) {
 }
 
 func firstint64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*int64)(unsafe.Add(nil, v4)) = int64(0)
@@ -754,7 +754,7 @@ func firstint64Try1Pass1Start(a *abi.Table) {
 }
 
 func firstint64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7, v8 := *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8))
@@ -769,7 +769,7 @@ func firstint64Merge(a *abi.Table) {
 }
 
 func firstint64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*int64)(unsafe.Add(nil, v2+v3*8)) = *(*int64)(unsafe.Add(nil, (v1 + (v3 << 4))))
 		v3, v4 = v3+1, v4+-1
@@ -780,7 +780,7 @@ func firstint64Finish(a *abi.Table) {
 }
 
 func firstfloat64Try1Pass1Start(a *abi.Table) {
-	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v4 := v1 + (v2 << 4)
 		*(*float64)(unsafe.Add(nil, v4)) = math.Float64frombits(0x7ff8000000000001)
@@ -793,7 +793,7 @@ func firstfloat64Try1Pass1Start(a *abi.Table) {
 }
 
 func firstfloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7, v8 := *(*int64)(unsafe.Add(nil, v5+8)), *(*int64)(unsafe.Add(nil, v6+8))
@@ -808,7 +808,7 @@ func firstfloat64Merge(a *abi.Table) {
 }
 
 func firstfloat64Finish(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		*(*float64)(unsafe.Add(nil, v2+v3*8)) = *(*float64)(unsafe.Add(nil, (v1 + (v3 << 4))))
 		v3, v4 = v3+1, v4+-1
@@ -819,7 +819,7 @@ func firstfloat64Finish(a *abi.Table) {
 }
 
 func lastint64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7 := *(*int64)(unsafe.Add(nil, v6+8))
@@ -834,7 +834,7 @@ func lastint64Merge(a *abi.Table) {
 }
 
 func lastfloat64Merge(a *abi.Table) {
-	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
 		v5, v6 := v1+(v3<<4), v2+(v3<<4)
 		v7 := *(*int64)(unsafe.Add(nil, v6+8))

@@ -27,18 +27,21 @@ type Try struct {
 }
 
 // A Pass has a Start for N records, and an Add that takes each of N values into the record at its offset from Table.
-// If Ahead is not 0, Add also prefetches the record of the offset that lies so many bytes further on.
+// Unless Later is 0, Add also prefetches N words from there, the values to come, and the record that is RecordsAhead on.
 type Pass struct {
 	Start func(*Table)
 	Add   [kernel.ISACount]func(*Table)
 }
 
+// RecordsAhead is how many offsets past the last one Add may read.
+const RecordsAhead = 24
+
 // Table holds the arguments of a Tabulator's kernels. N is at least 1.
 type Table struct {
-	N, Ahead                      int
-	Table, Other, Offsets, Values uintptr
-	Params                        [op.CountScalar]float64
-	Flag                          int
+	N                                    int
+	Table, Other, Offsets, Values, Later uintptr
+	Params                               [op.CountScalar]float64
+	Flag                                 int
 }
 
 // Labels holds the arguments of the kernel that turns N labels into the offsets of their records, which all negative
