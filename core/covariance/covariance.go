@@ -145,13 +145,13 @@ func (j *job) check(z *engine.Array) error {
 
 func (j *job) allocate(z *engine.Array) (err error) {
 	// A chunk should stay in cache, yet be long enough to outweigh the sum of its products with the others'.
-	const chunkElements, longChunk, mostElements = 1 << 16, 2048, 1 << 27
+	const chunkElements, longChunk = 1 << 16, 2048
 	p := j.variables
 	if j.results, err = engine.Temporary(j.call, op.Float64, z.Shape); err != nil {
 		return err
 	}
 	j.products = elements(j.results)[j.results.Len()-p*p:]
-	longest := max(1, min(max(min(4*p, longChunk), chunkElements/p), mostElements/p))
+	longest := max(min(4*p, longChunk), chunkElements/p)
 	j.chunk = max(1, ints.CeilDiv(j.observations, max(1, ints.CeilDiv(j.observations, longest))))
 	x := &j.inputs[0]
 	if j.variableStep, j.timeStep = 1, padded(p); !j.Pairwise && (x.Shape[0] == 1 || ints.Abs(x.Strides[1]) <= ints.Abs(x.Strides[0])) {

@@ -8,6 +8,7 @@ import (
 	"ndops/core/internal/ints"
 	"ndops/native/kernel/generated/group"
 	"ndops/native/kernel/group/abi"
+	"ndops/native/kernel/move"
 	"ndops/native/memory"
 	"ndops/native/pool"
 )
@@ -32,6 +33,8 @@ type gaps struct {
 	listed     []rowList
 	everyRow   []int32
 	n, longest int
+	// rowBytes is the step between the rows of a strip. One that has others beside it is copied, so as to need few pages.
+	rowBytes int
 }
 
 type rowList struct {
@@ -41,6 +44,7 @@ type rowList struct {
 
 func (g *gaps) allocate(j *job) (err error) {
 	g.job, g.strips, g.longest = j, ints.CeilDiv(j.variables, abi.Strip), j.chunk/2+1
+	g.rowBytes = 8 * min(j.timeStep, abi.Strip)
 	if g.sums, err = pool.Make[abi.Sums](j.call, g.strips*j.variables); err != nil {
 		return err
 	}
@@ -55,14 +59,14 @@ func (g *gaps) allocate(j *job) (err error) {
 	}
 	g.everyRow = g.lists[j.variables*g.longest:][:j.chunk]
 	for i := range g.everyRow {
-		g.everyRow[i] = int32(8 * i * j.timeStep)
+		g.everyRow[i] = int32(i * g.rowBytes)
 	}
 	clear(g.sums)
 	clear(g.subtracts)
 	return nil
 }
 
-// A gapsRoom starts a worker's scratch space. The masks of a strip follow.
+// A gapsRoom starts a worker's scratch space. The masks of a strip follow, or its copy.
 type gapsRoom struct {
 	total, zeros abi.Sums
 	adding       abi.Moments
@@ -73,8 +77,11 @@ var gapsRoomBytes = memory.Align(int(unsafe.Sizeof(gapsRoom{})))
 
 func (g *gaps) addChunk(n int) error {
 	g.n = n
-	workers := g.call.Workers(4*n*g.variables, 0)
-	if err := g.call.Reserve(workers, gapsRoomBytes+8*abi.Strip*ints.CeilDiv(g.chunk, 64)); err != nil {
+	workers, rows := min(g.strips, g.call.Workers(4*n*g.variables, 0)), ints.CeilDiv(g.chunk, 64)
+	if g.strips > 1 {
+		rows = g.chunk
+	}
+	if err := g.call.Reserve(workers, gapsRoomBytes+8*abi.Strip*rows); err != nil {
 		return err
 	}
 	if err := g.call.Run((*listing)(g), g.strips, workers); err != nil {
@@ -107,7 +114,7 @@ func (g *listing) Do(w *pool.Worker, strip int) {
 				mask = ^mask & (1<<min(64, g.n-64*i) - 1)
 			}
 			for ; mask != 0; mask &= mask - 1 {
-				list = append(list, int32((64*i+bits.TrailingZeros64(mask))*a.Step))
+				list = append(list, int32((64*i+bits.TrailingZeros64(mask))*g.rowBytes))
 			}
 		}
 		g.listed[variable], g.subtracts[variable] = rowList{len(list), lacked}, g.subtracts[variable] || lacked && missing > 0
@@ -122,6 +129,11 @@ func (g *gaps) Do(w *pool.Worker, strip int) {
 	*a = abi.Moments{
 		N: g.n, Columns: min(abi.Strip, g.variables-strip*abi.Strip), Rows: gather.Address(&g.everyRow[0]),
 		Deviations: gather.Address(&g.deviations[strip*abi.Strip]), Base: zeros, Totals: total, Sign: 1,
+	}
+	if g.strips > 1 {
+		from := move.Block{Address: a.Deviations, Row: 8 * g.timeStep, Col: 8}
+		a.Deviations = gather.Address(&w.Scratch[gapsRoomBytes])
+		move.Copy(g.call.ISA, 8, move.Block{Address: a.Deviations, Row: g.rowBytes, Col: 8}, from, g.n, abi.Strip)
 	}
 	add(a)
 	for other, list := range g.listed {

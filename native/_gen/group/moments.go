@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"unsafe"
 
 	"ndops/native/kernel/group/abi"
 	"ndops/native/vec"
@@ -32,6 +33,9 @@ func findGaps(g *vec.Graph) {
 func addMoments(g *vec.Graph) {
 	g = g.Full(vec.F64)
 	args, vectors := vec.ArgumentsOf[abi.Moments](g), g.Unroll(4)
+	for offset := 0; offset < int(unsafe.Sizeof(abi.Sums{})); offset += vec.CacheLine {
+		g.Prefetch(args.Word("Totals").At(offset))
+	}
 	column := g.Word(0).Var()
 	g.DoWhile(func() vec.Condition {
 		sums := make([]vec.Vars, vectors)
