@@ -247,3 +247,13 @@ def test_fused_programs_match_numpy(program, dtype, isa):
     got = nd.fuse(program)(z, w)
     assert got.dtype == program(z[:1], w[:1]).dtype
     np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
+
+
+@both_complex
+def test_a_compiled_chain_gives_the_kernels_bits_beside_hard_arguments(dtype, isa, monkeypatch):
+    z, w = np.random.default_rng(0).normal(size=(2, 2 * 200_003)).view("c16").astype(dtype)
+    w[77::1000] = 0
+    monkeypatch.setattr(nd.env, "compile", True)
+    fused, want = nd.fuse(lambda z, w: np.sqrt(z * w) / w + z), nd.add(nd.divide(nd.sqrt(nd.multiply(z, w)), w), z)
+    for _ in range(12):  # a chain is compiled once it has had enough work
+        np.testing.assert_array_equal(fused(z, w), want)

@@ -13,7 +13,7 @@ import (
 // After a chain has met a hard argument, the kernels take pieceLength elements.
 const (
 	pieceLength = 64
-	pieceBytes  = 8 * pieceLength
+	pieceBytes  = 16 * pieceLength // of complex128, the widest dtype
 )
 
 // A chainer is a worker's room for running chains.
