@@ -206,6 +206,29 @@ def test_a_counter_that_nothing_reads_counts_traces():
     assert (count, counts, log) == (2, {"calls": 2}, [(4,), (3,)])
 
 
+def test_the_attributes_of_an_object_are_never_mere_counters():
+    class Clock:
+        steps = 0
+
+        @nd.fuse
+        def tick(self, x):
+            self.steps += 1
+            return x + 1
+
+    clock = Clock()
+    assert [(clock.tick(X)[0], clock.steps) for _ in range(3)] == [(1, 1), (1, 2), (1, 3)]
+
+
+def test_a_function_that_needs_the_very_objects_gets_them():
+    settings, w = Settings(), np.ones(4)
+    follows(
+        lambda x: x * dataclasses.asdict(settings)["step"] + np.frombuffer(memoryview(w)),
+        lambda: setattr(settings, "step", settings.step + 1),
+        lambda: np.add(w, X, out=w),
+        traced_anew=True,
+    )
+
+
 def test_a_traced_value_cannot_be_kept():
     kept = []
     with pytest.raises(TypeError, match="storing a traced value.*return the value"):

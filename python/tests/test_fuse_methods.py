@@ -192,11 +192,13 @@ def test_functions_in_a_class_that_take_no_object():
     np.testing.assert_array_equal(Kernels().double(X), 2 * X)
 
 
-def test_vars_of_the_object_are_refused():
+def test_vars_of_the_object_are_never_stale():
     class Scale:
         @nd.fuse
         def __call__(self, x):
             return x * vars(self).get("by", 1)
 
-    with pytest.raises(TypeError, match="vars"):
-        Scale()(X)
+    scale = Scale()
+    np.testing.assert_array_equal(scale(X), X)
+    scale.by = 2
+    np.testing.assert_array_equal(scale(X), 2 * X)

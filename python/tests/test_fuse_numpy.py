@@ -2,7 +2,9 @@
 
 import inspect
 import os
+import signal
 import threading
+import time
 import tracemalloc
 
 import numpy as np
@@ -119,6 +121,10 @@ def changes_by_functions(a, b):
     np.sum(b, axis=0, out=a[2])
     b[3].sort(), b[4].fill(3), nd.copyto(a[0], b[1]), nd.exp(b[2], out=b[2])
     a[b[:, 0] > 1] = b[0]
+    before = b.flat[1:4]
+    b.flat[::6] += 1
+    b.T.flat[:7] = before
+    a.real = a * 2
     return a
 
 
@@ -212,6 +218,26 @@ def test_a_thousand_steps_share_their_programs_and_buffers(monkeypatch):
     tracemalloc.stop()
     smooth(expected, 1000)
     assert peak < 3 * u.nbytes and np.array_equal(u, expected)
+
+
+def test_ctrl_c_ends_a_long_run_of_short_steps():
+    def function(x, done):
+        for _ in range(1000):
+            done[1:] = done[:-1] + (np.tan(x * done[0]).max() > -np.inf)
+            done[0] = done[1]
+
+    def press():
+        while not done[0]:
+            time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    done, presser = np.zeros(3), threading.Thread(target=press, daemon=True)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        presser.start()
+        nd.fuse(function)(np.broadcast_to(np.arange(1000.0), (1000, 1000)), done)
+    signal.signal(signal.SIGINT, handler)
+    assert 0 < done[0] < 1000
 
 
 def test_many_threads_share_a_function():

@@ -104,7 +104,8 @@ class Writer:
             f"np.broadcast_to({v}, {(2, *shape)})", f"{v}.astype({r.choice(['float', 'np.int32', 'np.float32'])})",
             f"np.pad({v}, {r.choice([1, (0, 2)])}, {r.choice(['constant', 'edge', 'wrap', 'reflect', 'symmetric'])!r})",
             f"np.diff({v}, axis={axis})", f"{v}[[0, -1, 0]]", f"np.outer({v}[0], {y}[0])", f"np.tile({v}, 2)",
-            f"np.array([{v}, {x}])", f"np.asarray({x})", f"np.maximum.reduce({v})",
+            f"np.array([{v}, {x}])", f"np.asarray({x})", f"np.{r.choice(['triu', 'tril'])}({v}, n - 3)",
+            f"np.maximum.reduce({v})",
         ])  # fmt: skip
 
     def assignment(self):

@@ -44,7 +44,7 @@ class View(NamedTuple):
         return math.prod(self.shape)
 
     def on(self, buffer: Any) -> View:
-        return View(buffer, *self[1:])
+        return tuple.__new__(View, (buffer, *self[1:]))  # twice as quick as View(...)
 
     def bounds(self) -> tuple[int, int]:
         """The offsets of the first byte, and of the one after the last."""
@@ -146,7 +146,7 @@ def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
     return whole
 
 
-def bounds_meet(a: View, b: View) -> bool:
+def _bounds_meet(a: View, b: View) -> bool:
     if a.buffer is not b.buffer:
         return bool(a.buffer.shared and b.buffer.shared)
     (a_low, a_high), (b_low, b_high) = a.bounds(), b.bounds()
@@ -154,11 +154,13 @@ def bounds_meet(a: View, b: View) -> bool:
 
 
 def may_overlap(a: View, b: View) -> bool:
-    """Like `bounds_meet`, but it tells apart views that interleave, such as two columns."""
-    if not bounds_meet(a, b):
+    """It tells apart views that interleave, such as two columns."""
+    if not _bounds_meet(a, b):
         return False
-    period = math.gcd(*a.strides, *b.strides) if a.buffer is b.buffer else 0
-    return not (period and a.dtype.itemsize <= (b.offset - a.offset) % period <= period - b.dtype.itemsize)
+    period = math.gcd(*a.strides, *b.strides)
+    # The library looks no further than the strides themselves, and must agree that two outputs lie apart.
+    is_periodic = period and a.buffer is b.buffer and all(period in map(abs, v.strides) for v in (a, b))
+    return not (is_periodic and a.dtype.itemsize <= (b.offset - a.offset) % period <= period - b.dtype.itemsize)
 
 
 def same_elements(a: View, b: View) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ..._binding.generated_ops import OPS
 from ..._operands.dtypes import flags
 from ..._operands.numbers import NUMBER_BYTES
-from ..steps import Buffer, Kind, Shape, Step, View, bounds_meet, broadcast_shapes, may_overlap, same_elements
+from ..steps import Buffer, Kind, Shape, Step, View, broadcast_shapes, may_overlap, same_elements
 from .expressions import Expression
 
 # Those of ndops_fuse.h, less what giving each output its shape may add.
@@ -97,7 +97,7 @@ class Program:
             elif len(sources) > 1 or not sources[0].gives(view) or sources[0].rounds >= _MAX_ROUNDS:
                 return False
         for w in self._near(self._written, out.buffer):
-            if bounds_meet(w.view, out) and w.view != out:
+            if w.view != out and may_overlap(w.view, out):
                 return False
         # Where one pass writes what another reads, the library would copy that first.
         for view in *self._near(self._loaded, out.buffer), *(read if out.buffer.shared else ()):

@@ -18,6 +18,8 @@ from .program import Program, fits_a_program
 
 # Storing an element and reading it back costs as much as so many additions.
 _STORE_COST = 12
+# The most buffers that may stay in use only for one value that is put off, such as a total that a loop adds to.
+_MOST_KEPT = 2
 # From so many elements on, it pays to copy the border of an array and not all of it.
 _LARGE = 1 << 14
 
@@ -141,6 +143,10 @@ class _Scheduler:
 
     def _is_cheap(self, out: View, value: Expression) -> bool:
         """Whether to compute a value for each use costs less than to store it."""
+        if len(value.loads) > _MOST_KEPT:
+            kept = {view.buffer for view in value.loads if view.buffer.array is None}
+            if sum([self._last_read.get(buffer, -1) <= self._now for buffer in kept]) > _MOST_KEPT:
+                return False
         elements = self._elements_read[out.buffer]
         return elements != math.inf and elements * value.cost <= out.size * (value.cost + _STORE_COST)
 

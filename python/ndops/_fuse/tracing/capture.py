@@ -7,13 +7,12 @@ is handed over as it is, and then the function is traced again by every call.
 
 from __future__ import annotations
 
-import array
 import builtins
 import enum
 import functools
 import operator
+import os
 import sys
-import sysconfig
 import types
 from collections.abc import Callable
 from typing import Any
@@ -37,7 +36,7 @@ from .standins import READ_ONLY, ArrayTracer, NumberTracer, is_tracer
 
 _UNCHANGING = (type(None), bool, str, bytes, range, frozenset, type(...), type(NotImplemented), np.dtype, enum.Enum)
 _MOST_ITEMS = 4096  # of a list or a dict that each call goes through
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}) + ("<frozen",)
+_STANDARD_LIBRARY = os.path.dirname(functools.__file__), "<frozen"
 
 
 class _Globals(dict[str, Any]):
@@ -106,7 +105,7 @@ class Capture:
         kind, is_read = type(value), source is not value
         if is_tracer(value) or id(value) in self._originals:
             return value
-        if is_read and source.path in self._history.tallies and kind in (int, float, list):
+        if is_read and source.path in self._history.tallies and kind in (int, list):
             self.effects.tallies.append(tally := Tally(source.require(reads.TYPE)))
             return tally
         if kind in (float, int, complex) or issubclass(kind, np.generic):
@@ -114,7 +113,7 @@ class Capture:
                 self.has_varying_numbers = True
                 return NumberTracer(self.recording, source)
             return self.readings.pin(source) if is_read else value
-        if kind in (range, array.array) and origin is Origin.ARGUMENT:
+        if origin is Origin.ARGUMENT and (kind is range or is_a(value, "array", "array")):
             source.require(reads.TYPE)
             return SequenceTracer(self.recording, source)
         if issubclass(kind, _UNCHANGING) or kind is object:
@@ -146,6 +145,9 @@ class Capture:
                 source = self.readings.read(operator.getitem, (value,), 0)
             if origin is Origin.ARGUMENT or (kind in (np.ndarray, np.memmap) and value.dtype.name in DTYPES):
                 return self.array(source, origin)
+        elif hasattr(kind, "_is_fused"):
+            self._require(source, reads.TYPE)
+            return self._part(source, "_function", origin)
         elif (known := libraries.stand_in(self.recording, value)) is not NotImplemented:
             self._require(source, reads.EQUAL if hasattr(value, "__self__") else reads.SAME)
             return known
@@ -157,7 +159,8 @@ class Capture:
                 return ClassProxy(self, value, value, Origin.CAPTURED)
         else:
             self._require(source, reads.TYPE)
-            if (stand_in := self._composite(source, value, origin)) is not NotImplemented:
+            may_follow = self._history.follows_captures or kind in (tuple, list, dict)
+            if may_follow and (stand_in := self._composite(source, value, origin)) is not NotImplemented:
                 return stand_in
         name = getattr(value, "__name__", None)
         self.recording.go_volatile(f"it uses {name if isinstance(name, str) else 'a ' + kind.__name__}")
@@ -182,8 +185,8 @@ class Capture:
                 self._part(source, name, Origin.CAPTURED) for name in ("func", "args", "keywords")
             )
             return functools.partial(function, *args, **keywords)
-        if kind is staticmethod or hasattr(kind, "_is_fused"):
-            return self._part(source, "__func__" if kind is staticmethod else "_function", origin)
+        if kind is staticmethod:
+            return self._part(source, "__func__", origin)
         if kind is types.FunctionType:
             if type(value.__globals__) is _Globals:
                 return value
@@ -207,7 +210,9 @@ class Capture:
         package = (module or "").partition(".")[0]
         if package in ("ndops", "numpy") or package in sys.builtin_module_names and package != "__main__":
             return False
-        return package == self._package or not ((file or "").startswith(_INSTALLED) or "-packages/" in (file or ""))
+        return package == self._package or not (
+            (file or "").startswith(_STANDARD_LIBRARY) or "-packages/" in (file or "")
+        )
 
     def proxy(self, source: Any, value: Any, origin: Origin) -> Proxy:
         if type(source) is Reading:
@@ -320,6 +325,15 @@ class Capture:
         _, source, _, origin = parts(instance)
         reading = self.readings.read(super, kind, source)
         return Proxy(self, reading, reading.value, origin)
+
+    def has_replaced_objects(self) -> bool:
+        """Whether the function has captured more than functions, libraries and numbers."""
+        plain = types.FunctionType, types.BuiltinFunctionType, types.CellType, type(np.sum)
+        return any(storage.origin is Origin.CAPTURED for storage in self.recording.outside) or any(
+            issubclass(type(stand_in), Proxy)
+            or not (isinstance(real, (*plain, types.ModuleType)) or is_tracer(stand_in))
+            for real, stand_in in self._originals.values()
+        )
 
     def original(self, value: Any) -> Any:
         if is_tracer(value):

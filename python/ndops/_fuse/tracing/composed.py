@@ -20,7 +20,6 @@ from . import indexing, ops, trees
 from .recording import SMALL, Recording, blank, native
 from .standins import ArrayTracer, NumberTracer, is_array_tracer, is_tracer
 
-
 _THIN = 16  # a border is thin if the array is so many times as wide
 
 
@@ -273,6 +272,17 @@ def diff(r: Recording, a: Any, n: int = 1, axis: int = -1) -> Any:
     return x
 
 
+def _triangle(is_upper: bool) -> Callable[..., Any]:
+    def triangle(r: Recording, m: Any, k: int = 0) -> Any:
+        if (x := ops.array_of(r, m)).ndim < 2:
+            return NotImplemented
+        rows, columns = (ops.constant(r, np.arange(n)) for n in x.shape[-2:])
+        is_kept = columns >= rows[:, None] + k if is_upper else columns <= rows[:, None] + k
+        return np.where(is_kept, x, x.dtype.type(0))
+
+    return triangle
+
+
 def outer(r: Recording, a: Any, b: Any) -> Any:
     return ravel(r, a)[:, None] * ravel(r, b)[None, :]
 
@@ -338,5 +348,7 @@ COMPUTATIONS: dict[Any, Callable[..., Any]] = {
     np.pad: pad,
     np.diff: diff,
     np.outer: outer,
+    np.triu: _triangle(True),
+    np.tril: _triangle(False),
     np.dot: dot,
 }

@@ -24,6 +24,7 @@ class Effects:
     def __init__(self, originals: dict[int, tuple[Any, Any]]) -> None:
         self._originals = originals
         self.changed: list[Reading | None] = []  # what held each value that was replaced, but for tallies
+        self.was_refused = False
         self.tallies: list[Tally] = []
         self._copies: list[tuple[Any, Any, Any, Sequence[Any]]] = []
         self._undo: list[Callable[[], Any]] = []
@@ -45,6 +46,7 @@ class Effects:
         if type(value) is dict:
             return {key: self.kept(item, what) for key, item in value.items()}
         if any(map(is_tracer, trees.leaves(value))):
+            self.was_refused = True
             raise unsupported(what, "return the value, and store it after the call")
         return value
 
@@ -57,7 +59,7 @@ class Effects:
         plain, old = self.kept(new, f"assignment to self.{name}, or to any other attribute"), reading.value
         if plain is not old:
             setattr(owner, name, plain)
-            self._note(reading, new)
+            self._note(reading if isinstance(owner, type) else None, new)  # an object's attribute is its state
             self._undo.append(lambda: delattr(owner, name) if old is MISSING else setattr(owner, name, old))
         return plain is not old
 

@@ -13,6 +13,7 @@ class History:
     def __init__(self) -> None:
         self.numbers_may_vary = True
         self.may_have_tallies = True
+        self.follows_captures = True  # if not, the function runs as it is, and each call traces it
         self.tallies: set[int] = set()  # the paths of what the function has changed
         self._first: dict[tuple[int, type], str | None] = {}
 
@@ -39,7 +40,7 @@ class Tally:
         self.total, self.added = value, list[Any]()
 
     def __iadd__(self, more: Any) -> Tally:
-        if type(more) not in (int, float) or type(self.total) is list:
+        if type(more) is not int or type(self.total) is list:
             raise TallyWasRead
         return Tally(self.total + more)
 

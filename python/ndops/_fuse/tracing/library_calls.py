@@ -6,7 +6,7 @@ cost nothing afterwards, or new arrays, for which each call of the fused functio
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -264,21 +264,19 @@ def _try(
     )
 
 
-@dataclasses.dataclass(frozen=True)
-class _OnACopy:
-    """Makes a function that changes its first argument return a changed copy."""
-
-    function: Callable[..., Any]
-
-    def __call__(self, target: Array, *args: Any, **kwargs: Any) -> Array:
-        self.function(copy := target.copy("K"), *args, **kwargs)
+@functools.lru_cache
+def _on_a_copy(function: Callable[..., Any]) -> Callable[..., Array]:
+    def changed(target: Array, *args: Any, **kwargs: Any) -> Array:
+        function(copy := target.copy("K"), *args, **kwargs)
         return copy
+
+    return changed
 
 
 def change(function: Callable[..., Any], name: str, target: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
     """A step for a function that changes its first argument."""
     ops.check_writeable(target)
-    ops.assign(target, call(target.recording, _OnACopy(function), name, (target, *args), kwargs))
+    ops.assign(target, call(target.recording, _on_a_copy(function), name, (target, *args), kwargs))
 
 
 def check(condition: ArrayTracer, error: Exception) -> None:

@@ -23,7 +23,7 @@ from . import composed, indexing, library_calls, ops, reductions, trees
 from .messages import OUTSIDE, public_name, unsupported
 from .recording import SMALL, Origin, Recording
 from .standins import READ_ONLY, ArrayTracer, NumberTracer, Tracer, is_array_tracer, is_number, is_tracer
-from .subscripts import Masked
+from .subscripts import Flat, Masked
 from .subscripts import get_item as get_item
 from .subscripts import set_item as set_item
 
@@ -308,14 +308,13 @@ def attribute(x: ArrayTracer, name: str) -> Any:
             if name == "real" and x.dtype.kind != "c"
             else library_calls.call(x.recording, getattr(np, name), f".{name}", (x,), {})
         )
-    if name == "flat" and (layout := indexing.reshaped(x.layout, (x.size,))) is not None:
-        return x.viewed(layout)
+    if name == "flat":
+        return Flat(x)
     if name == "flags":
         c, fortran = (indexing.is_contiguous(x.layout, order) for order in "CF")
         return types.SimpleNamespace(
             c_contiguous=c, contiguous=c, f_contiguous=fortran, writeable=x.locked != READ_ONLY
         )
-    if name in ("itemsize", "nbytes", "strides", "device"):
-        sizes = {"itemsize": x.dtype.itemsize, "nbytes": x.size * x.dtype.itemsize}
-        return (sizes | {"strides": x.layout.strides, "device": "cpu"})[name]
+    if name in ("itemsize", "nbytes", "device"):
+        return {"itemsize": x.dtype.itemsize, "nbytes": x.size * x.dtype.itemsize, "device": "cpu"}[name]
     raise unsupported(f"the array attribute .{name}", OUTSIDE)

@@ -16,7 +16,7 @@ from ..._operands import Array, DType
 from ..._operands.numbers import WEAK, number, weak_array
 from .. import reads
 from ..reads import Reading
-from ..steps import Buffer, Shape, View, fresh_view, view_of
+from ..steps import Buffer, View, fresh_view, view_of
 from . import indexing
 from .messages import unsupported
 from .recording import Origin, Recording, Storage
@@ -152,14 +152,6 @@ class ArrayTracer(Tracer):
         return array[()] if self.is_scalar else array
 
     @property
-    def shape(self) -> Shape:
-        return self.layout.shape
-
-    @property
-    def dtype(self) -> DType:
-        return self.layout.dtype
-
-    @property
     def ndim(self) -> int:
         return len(self.layout.shape)
 
@@ -201,10 +193,15 @@ class ArrayTracer(Tracer):
     def get_attribute(self, name: str) -> Any:
         return self.recording.calls.attribute(self, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in _NUMPYS_SETTABLE:
-            raise unsupported(f"assignment to .{name}", f"use reshape or view, or assign to .{name}[...]")
-        self.__dict__[name] = value
+    def _refuse_to_set(self, _: Any) -> None:
+        raise unsupported("assignment to .shape, .dtype or their kin", "use reshape or view, or assign to x[...]")
+
+    shape = property(operator.attrgetter("layout.shape"), _refuse_to_set)
+    dtype = property(operator.attrgetter("layout.dtype"), _refuse_to_set)
+    strides = property(operator.attrgetter("layout.strides"), _refuse_to_set)
+    flat = property(lambda self: self.get_attribute("flat"), _refuse_to_set)
+    real = property(lambda self: self.get_attribute("real"), lambda self, value: self.real.__setitem__(..., value))
+    imag = property(lambda self: self.get_attribute("imag"), lambda self, value: self.imag.__setitem__(..., value))
 
     def __copy__(self, _: Any = None) -> Any:
         return self.call_method("copy", (), {})
@@ -216,7 +213,6 @@ class ArrayTracer(Tracer):
 
 
 READ_ONLY = "read-only"
-_NUMPYS_SETTABLE = frozenset(("shape", "dtype", "strides", "real", "imag", "flat", "data"))
 
 
 class NumberTracer(Tracer):

@@ -127,3 +127,27 @@ def _assign_where(x: ArrayTracer, mask: Any, value: Any) -> None:
     converted = ops.empty(x.recording, np.shape(value), x.dtype)
     ops.assign(converted, value)
     ops.assign(x, nd.where(mask, converted, x))
+
+
+class Flat:
+    """`x.flat`."""
+
+    def __init__(self, x: ArrayTracer) -> None:
+        self._x = x
+
+    def __len__(self) -> int:
+        return self._x.size
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._x.reshape(-1)[index].copy()
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        layout = indexing.reshaped(self._x.layout, (self._x.size,))
+        if layout is None or np.ndim(value):  # NumPy repeats values that are too few
+            library_calls.change(_set_flat, "assignment to .flat", self._x, (index, value), {})
+        else:
+            self._x.viewed(layout)[index] = value
+
+
+def _set_flat(x: Any, index: Any, value: Any) -> None:
+    x.flat[index] = value

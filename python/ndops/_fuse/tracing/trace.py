@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -59,9 +60,9 @@ class _Results:
         is_all = whole is not None and view.size == whole.size and view.dtype == whole.dtype and view.is_dense()
         is_own = view.buffer.array is None and not x.storage.outside and view.buffer not in self._taken
         if not (is_all and is_own and self._from_calls.get(view.buffer, view) == view):
-            copy = ops.empty(self._recording, x.shape, x.dtype, view.order()).current
-            self._recording.copy(view, copy)
-            view = copy
+            own = ops.empty(self._recording, x.shape, x.dtype, view.order()).current
+            self._recording.copy(view, own)
+            view = own
         return self._add(plan.Result(view, is_scalar=not view.shape))
 
     def returned(self, value: Any) -> Any:
@@ -148,28 +149,47 @@ def trace(
     history: History,
 ) -> Traced:
     """With `names`, the arguments end with those keyword arguments, then `out`, and then the names."""
-    recording, numbers_failed = Recording(arguments), False
+    recording = Recording(arguments)
     capture = recording.capture = Capture(recording, function, history)
     try:
         return _trace(recording, function, names, is_method, history)
     except _TryAgain:
         capture.effects.undo()
+        failure = None
     except (Exception, TallyWasRead) as error:
+        failure = error
+        if isinstance(error, TypeError | ValueError | IndexError | OverflowError):
+            locate(error, function)
+        # A stand-in cannot do all that its original can, so the function gets another try with fewer of them.
         if capture.effects.tallies:
-            history.tallies, history.may_have_tallies = set(), False
-        elif not (numbers_failed := capture.has_varying_numbers):
-            if isinstance(error, TypeError | ValueError | IndexError | OverflowError):
-                locate(error, function)
+            history.tallies, history.may_have_tallies, failure = set(), False, None
+        elif capture.has_varying_numbers:
+            setting = "numbers_may_vary"
+        elif history.follows_captures and _has_had_no_effect(recording) and capture.has_replaced_objects():
+            setting = "follows_captures"
+        else:
             raise
         capture.effects.undo()
     finally:
         recording.close()
-    if not numbers_failed:
+    if failure is None:
         return trace(function, arguments, names, is_method, history)
-    # A stand-in cannot do all that a number can. Unless the error comes again, each new value gets a plan from now on.
-    traced = trace(function, arguments, names, is_method, History())
-    history.numbers_may_vary = False
+    modest = copy.copy(history)
+    setattr(modest, setting, False)
+    try:
+        traced = trace(function, arguments, names, is_method, modest)
+    except Exception:
+        if setting == "numbers_may_vary":
+            raise
+        raise failure from failure.__cause__
+    vars(history).update(vars(modest))
     return traced
+
+
+def _has_had_no_effect(recording: Recording) -> bool:
+    """Nor would it have had one, which a run on the real objects would make at once."""
+    effects = recording.capture.effects
+    return not (recording.volatile or recording.written or effects.changed or effects.was_refused)
 
 
 def _apply_effects(recording: Recording, history: History) -> None:
@@ -194,7 +214,9 @@ def _trace(
         recording.readings.pin(given.pop())
         if (out := given.pop()).value is None:
             out = recording.readings.pin(out)
-    if is_method and given and hasattr(given[0].value, "__array__"):
+    if not history.follows_captures:
+        recording.go_volatile("it needs the very objects that it captures")
+    elif is_method and given and hasattr(given[0].value, "__array__"):
         capture.proxy(given[0], given[0].value, Origin.CAPTURED)
     stand_ins = [
         capture.admit(x, Origin.CAPTURED if is_method and not i else Origin.ARGUMENT) for i, x in enumerate(given)
@@ -203,7 +225,7 @@ def _trace(
     returned = capture.admit(function)(
         *stand_ins[:positional], **dict(zip(names or (), stand_ins[positional:], strict=True))
     )
-    if not (recording.written or capture.effects.changed) and not any(
+    if not (recording.written or recording.volatile or capture.effects.changed) and not any(
         leaf is not None for leaf in trees.leaves(returned)
     ):
         raise unsupported(
