@@ -157,11 +157,15 @@ func (j *counter) write(t *engine.Tile, r *countRoom, tallies []int) {
 	}
 }
 
+// scatterIndices is a function of its own, so that its loop keeps all its values in registers.
+//
+//go:noinline
 func scatterIndices(z engine.Slab, places []int, keys []uint32, shift, first int) {
 	for i, key := range keys {
 		place := &places[(key^signBit)>>(shift&31)]
-		*(*int)(kernel.Pointer(z.Address + uintptr(*place*z.Along))) = first + i
-		*place++
+		at := *place
+		*place = at + 1
+		*(*int)(kernel.Pointer(z.Address + uintptr(at*z.Along))) = first + i
 	}
 }
 

@@ -74,10 +74,11 @@ func (c *Crew) sorter(w *pool.Worker) Sorter {
 }
 
 // Select is Sorter.Select.
-func (c *Crew) Select(keys Keys, ranks []int) error { return c.arrange(keys, ranks, 0) }
+func (c *Crew) Select(keys Keys, ranks []int) error { return c.arrange(keys, 0, ranks, 0) }
 
-func (c *Crew) arrange(keys Keys, ranks []int, grain int64) error {
-	c.keys, c.ranks, c.spans = keys, ranks, append(c.spans[:0], whole(keys, grain))
+func (c *Crew) arrange(keys Keys, origin int, ranks []int, grain int64) error {
+	c.spans, c.ranks = append(c.spans[:0], whole(keys, origin, grain)), ranks
+	c.keys = keys.Slice(-origin, keys.Len) // so that places count as ranks do
 	longestTask := fixedBlock
 	if ranks == nil {
 		longestTask = min(max(keys.Len/c.workers/3, shortestBlock), longestBlock)
@@ -92,15 +93,11 @@ func (c *Crew) arrange(keys Keys, ranks []int, grain int64) error {
 	}
 	return c.Each(len(c.spans), func(s *Sorter, task int) {
 		p := c.spans[task]
-		s.arrange(keys.Slice(p.first, p.end), p.first, p, c.ranksOf(&p))
+		s.arrange(c.keys.Slice(p.first, p.end), p.first, p, c.ranksOf(&p))
 	})
 }
 
-func (c *Crew) ranksOf(p *span) []int {
-	_, ranks := splitRanks(c.ranks, p.first)
-	ranks, _ = splitRanks(ranks, p.end)
-	return ranks
-}
+func (c *Crew) ranksOf(p *span) []int { return ranksWithin(c.ranks, p.first, p.end) }
 
 // cutBlocks lists the blocks of the spans that are too long for one task, and chooses their pivots.
 func (c *Crew) cutBlocks(longestTask int) {

@@ -3,11 +3,7 @@ package sorting
 import (
 	"math"
 	"math/bits"
-	"slices"
 	"sort"
-	"sync/atomic"
-
-	"ndops/core/internal/ints"
 )
 
 // A Packing makes a word of 8 bytes from a key and its index, so that sorting words is a stable argsort.
@@ -61,15 +57,20 @@ func (s *Sorter) isSorted(words Keys) bool {
 
 // SelectWords is Select for the words of one line, whose keys they were packed from.
 func (s *Sorter) SelectWords(p Packing, words, keys Keys, ranks []int) {
-	if s.isSorted(words) && p.IsExact() {
-		return
+	s.selectWords(p, words, keys, ranks, 0)
+}
+
+// selectWords has ranks that count from origin words earlier.
+func (s *Sorter) selectWords(p Packing, words, keys Keys, ranks []int, origin int) {
+	if !s.isSorted(words) {
+		s.arrange(words, origin, whole(words, origin, p.grain(ranks)), ranks)
 	}
-	if s.arrange(words, 0, whole(words, p.grain(ranks)), ranks); ranks == nil {
+	if ranks == nil {
 		s.BreakTies(p, words, keys, words.Len)
 		return
 	}
-	for first, end := range p.tiesAt(words, ranks) {
-		s.refine(p, words.Slice(first, end), keys)
+	for first, end := range p.tiesAt(words, ranks, origin) {
+		s.refine(p, words.Slice(first, end), keys, ranksWithin(ranks, origin+first, origin+end), origin+first)
 	}
 }
 
@@ -82,55 +83,81 @@ func (p Packing) grain(ranks []int) int64 {
 }
 
 // tiesAt yields the bounds of the runs of equal prefixes that hold the ranks.
-func (p Packing) tiesAt(words Keys, ranks []int) func(func(int, int) bool) {
+func (p Packing) tiesAt(words Keys, ranks []int, origin int) func(func(int, int) bool) {
 	return func(yield func(int, int) bool) {
-		w, end := words.Words(), 0
-		for _, first := range ranks {
-			if first < end || p.IsExact() {
+		first, end := 0, 0
+		for _, rank := range ranks {
+			if rank-origin < end || p.IsExact() {
 				continue
 			}
-			end = p.endOfTies(w, first)
-			for first > 0 && (w[first-1]^w[first])>>p.indexBits == 0 {
-				first--
-			}
-			if end-first > 1 && !yield(first, end) {
+			if first, end = p.tiesAround(words.Words(), rank-origin); end-first > 1 && !yield(first, end) {
 				return
 			}
 		}
 	}
 }
 
-func (p Packing) endOfTies(words []int64, first int) (end int) {
-	for end = first + 1; end < len(words) && (words[end]^words[first])>>(p.indexBits&63) == 0; {
-		end++
-	}
-	return end
+// tiesAround gives the bounds of the run of equal prefixes that has a place.
+func (p Packing) tiesAround(words []int64, place int) (first, end int) {
+	same := func(i int) bool { return (words[i]^words[place])>>(p.indexBits&63) == 0 }
+	return place + 1 - runLength(place+1, func(k int) bool { return same(place - k) }),
+		place + runLength(len(words)-place, func(k int) bool { return same(place + k) })
 }
 
-// BreakTies finishes the order of sorted words, in consecutive lines of n.
+// runLength counts the numbers from 0 up to n that belong to a run. They come first, and 0 is one of them.
+func runLength(n int, belongs func(k int) bool) int {
+	known := 1
+	for 2*known <= n && belongs(2*known-1) {
+		known *= 2
+	}
+	return known + sort.Search(min(known-1, n-known), func(k int) bool { return !belongs(known + k) })
+}
+
+// BreakTies finishes the order of sorted words, in consecutive lines of n. Most ties are between equal keys, and are in
+// order already. So it reads the keys after a tie in a plain loop, whose cache misses overlap, until one falls.
 func (s *Sorter) BreakTies(p Packing, words, keys Keys, n int) {
-	for first, line := 0, 0; !p.IsExact(); {
-		if first += s.FirstTie(p, words.Slice(first, words.Len)); first >= words.Len-1 {
+	const shortest, longest = 2, 256
+	for place, line, stretch := 0, 0, shortest; !p.IsExact() && place < words.Len-1; {
+		skipped := s.FirstTie(p, words.Slice(place, words.Len))
+		if stretch = min(2*stretch, longest); skipped > 16 {
+			stretch = shortest
+		}
+		if place += skipped; place >= line+n {
+			line = place - place%n
+		}
+		own, ownKeys := words.Words()[line:line+n], keys.Slice(line, keys.Len)
+		read := own[place-line : min(place-line+stretch, n)]
+		rising := p.countRising(read, ownKeys)
+		if rising == len(read) {
+			place += max(1, rising-1)
+			continue
+		}
+		first, end := p.tiesAround(own, place-line+rising)
+		s.refine(p, words.Slice(line+first, line+end), ownKeys, nil, 0)
+		if place = line + end; (line+end)>>16 != (line+first)>>16 && s.worker.Stopped() {
 			return
 		}
-		if first >= line+n {
-			line = first - first%n
-		}
-		end := p.endOfTies(words.Words()[:line+n], first)
-		if s.refine(p, words.Slice(first, end), keys.Slice(line, keys.Len)); end == words.Len {
-			return
-		}
-		first = end
 	}
 }
 
-// refine sorts words that have one prefix.
-func (s *Sorter) refine(p Packing, words, keys Keys) {
-	prefix, next := words.At(0)&^p.IndexMask(), p.next()
-	if !next.repack(words, keys) || !next.IsExact() {
-		s.Sort(words)
-		s.BreakTies(next, words, keys, words.Len)
+// countRising counts the words before the first whose key is less than the last one.
+func (p Packing) countRising(words []int64, keys Keys) int {
+	mask, last := p.IndexMask(), int64(math.MinInt64)
+	for i, word := range words {
+		key := keys.At(int(word & mask))
+		if key < last {
+			return i
+		}
+		last = key
 	}
+	return len(words)
+}
+
+// refine orders words that have one prefix.
+func (s *Sorter) refine(p Packing, words, keys Keys, ranks []int, origin int) {
+	prefix, next := words.At(0)&^p.IndexMask(), p.next()
+	next.repack(words, keys)
+	s.selectWords(next, words, keys, ranks, origin)
 	p.restore(words, prefix)
 }
 
@@ -140,17 +167,12 @@ func (p Packing) next() Packing {
 	return p
 }
 
-// repack makes each word anew from its index, and reports whether they then rise.
-func (p Packing) repack(words, keys Keys) (rising bool) {
-	w, mask, last, descents := words.Words(), p.IndexMask(), int64(math.MinInt64), 0
+// repack makes each word anew from its index.
+func (p Packing) repack(words, keys Keys) {
+	w, mask := words.Words(), p.IndexMask()
 	for i, word := range w {
-		word = int64(uint64(keys.At(int(word&mask))-p.least)>>(p.shift&63)<<(p.indexBits&63)) | word&mask ^ math.MinInt64
-		if word < last {
-			descents++
-		}
-		w[i], last = word, word
+		w[i] = int64(uint64(keys.At(int(word&mask))-p.least)>>(p.shift&63)<<(p.indexBits&63)) | word&mask ^ math.MinInt64
 	}
-	return descents == 0
 }
 
 func (p Packing) restore(words Keys, prefix int64) {
@@ -158,94 +180,4 @@ func (p Packing) restore(words Keys, prefix int64) {
 	for i := range w {
 		w[i] = prefix | w[i]&mask
 	}
-}
-
-// piece is how many words a crew gives to a task that streams through them.
-const piece = 1 << 15
-
-// Pieces runs a task for each piece of n keys.
-func (c *Crew) Pieces(n int, do func(s *Sorter, first, end int)) error {
-	return c.Each(ints.CeilDiv(n, piece), func(s *Sorter, task int) { do(s, task*piece, min(n, (task+1)*piece)) })
-}
-
-// SelectWords is Sorter.SelectWords.
-func (c *Crew) SelectWords(p Packing, words, keys Keys, ranks []int) error {
-	if sorted, err := c.isSorted(words); err != nil {
-		return err
-	} else if !sorted {
-		err = c.arrange(words, ranks, p.grain(ranks))
-		if err != nil {
-			return err
-		}
-	}
-	if ranks == nil {
-		return c.breakTies(p, words, keys)
-	}
-	for first, end := range p.tiesAt(words, ranks) {
-		if err := c.refine(p, words.Slice(first, end), keys); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Crew) isSorted(words Keys) (bool, error) {
-	var descends atomic.Bool
-	err := c.Pieces(words.Len, func(s *Sorter, first, end int) {
-		if !descends.Load() && !s.isSorted(words.Slice(max(0, first-1), end)) {
-			descends.Store(true)
-		}
-	})
-	return !descends.Load(), err
-}
-
-// cuts lists where the pieces of sorted words start, and then their end. No piece starts among words that are the same.
-// A piece thus takes in the rest of its last run, and may be empty.
-func cuts(n int, same func(i, j int) bool) []int {
-	list := make([]int, ints.CeilDiv(n, piece)+1)
-	for i := 1; i < len(list); i++ {
-		if last := min(i*piece, n) - 1; last < list[i-1] {
-			list[i] = list[i-1]
-		} else {
-			list[i] = last + sort.Search(n-last, func(k int) bool { return !same(last, last+k) })
-		}
-	}
-	return list
-}
-
-func (c *Crew) breakTies(p Packing, words, keys Keys) error {
-	if p.IsExact() {
-		return nil
-	}
-	same := func(i, j int) bool { return (words.At(i)^words.At(j))>>p.indexBits == 0 }
-	starts := cuts(words.Len, same)
-	// A run that is longer than a piece waits for the whole crew.
-	ends := slices.Clone(starts[1:])
-	for i, end := range ends {
-		if first := starts[i]; end-first > 2*piece {
-			ends[i] = first + sort.Search(end-first, func(k int) bool { return same(first+k, end-1) })
-		}
-	}
-	err := c.Each(len(ends), func(s *Sorter, task int) {
-		if own := words.Slice(starts[task], ends[task]); own.Len > 0 {
-			s.BreakTies(p, own, keys, own.Len)
-		}
-	})
-	for i := 0; err == nil && i < len(ends); i++ {
-		if ends[i] < starts[i+1] {
-			err = c.refine(p, words.Slice(ends[i], starts[i+1]), keys)
-		}
-	}
-	return err
-}
-
-func (c *Crew) refine(p Packing, words, keys Keys) error {
-	prefix, next := words.At(0)&^p.IndexMask(), p.next()
-	if err := c.Pieces(words.Len, func(_ *Sorter, first, end int) { next.repack(words.Slice(first, end), keys) }); err != nil {
-		return err
-	}
-	if err := c.SelectWords(next, words, keys, nil); err != nil {
-		return err
-	}
-	return c.Pieces(words.Len, func(_ *Sorter, first, end int) { p.restore(words.Slice(first, end), prefix) })
 }

@@ -94,41 +94,84 @@ func (r *Ranking) leaveOut(first, end int) {
 
 // rank goes through the places from first up to end, and adds their distinct keys to those that come before.
 func (s *Sorter) rank(r *Ranking, first, end, distinct int, writing bool) int {
-	const fewest = 16
 	for first < end {
-		// The elements up to the next tie have ranks that rise one by one.
+		// The elements before the next tie have ranks that rise one by one.
 		next := end
 		if r.Ties != Ordinal {
-			for next = first; next+1 < end && next < first+fewest && !r.same(next, next+1); {
-				next++
-			}
-			if next == first+fewest {
-				next += s.FirstTie(r.Packing, r.Words.Slice(next, end))
-			}
-			if next+1 == end {
+			if next = first + s.FirstTie(r.Packing, r.Words.Slice(first, end)); next == end-1 {
 				next = end
 			}
 		}
-		twice, step := 2*first+2, 1
-		if next == first {
-			for next++; next < end && r.same(first, next); {
-				next++
+		if rank := first + 1; writing {
+			if r.Ties == Dense {
+				rank = distinct + 1
 			}
-			twice, step = [TiesCount]int{Average: first + next + 1, Lowest: twice, Highest: 2 * next}[r.Ties], 0
+			r.scatter(first, next, 2*rank, 1)
 		}
-		if r.Ties == Dense {
-			twice, distinct = 2*distinct+2, distinct+max(1, step*(next-first))
+		if distinct, first = distinct+next-first, next; first < end {
+			first, distinct = r.rankTies(first, end, distinct, writing)
 		}
-		if writing && r.Integers {
-			scatterRanks(r, first, next, twice/2, step)
-		} else if writing {
-			scatterRanks(r, first, next, float64(twice)/2, float64(step))
-		}
-		first = next
 	}
 	return distinct
 }
 
+// rankTies is rank for the next few runs of equal keys. It does not branch on their lengths, and returns where it stopped.
+func (r *Ranking) rankTies(first, end, distinct int, writing bool) (int, int) {
+	const most = 64
+	var starts [most + 1]int
+	var runOf [most]uint8
+	words, runs := r.Words.Words()[first:min(end, first+most)], 0
+	var last int64
+	for i, word := range words {
+		key := word >> (r.indexBits & 63)
+		if !r.IsExact() {
+			key = r.Keys.At(int(word & r.IndexMask()))
+		}
+		starts[runs] = first + i
+		if key != last || i == 0 {
+			runs++
+		}
+		runOf[i], last = uint8(runs-1), key
+	}
+	// The last run may go on. It is left for the next turn, unless it is the only one.
+	if starts[runs] = end; runs == 1 {
+		starts[1] = first + runLength(end-first, func(k int) bool { return r.same(first, first+k) })
+	} else if first+len(words) < end {
+		runs--
+	}
+	if !writing {
+		return starts[runs], distinct + runs
+	}
+	var twice [most]int
+	for run := range runs {
+		low, high := starts[run]+1, starts[run+1]
+		twice[run] = [TiesCount]int{Average: low + high, Lowest: 2 * low, Highest: 2 * high, Dense: 2 * (distinct + run + 1)}[r.Ties]
+	}
+	if runs == 1 {
+		r.scatter(first, starts[1], twice[0], 0)
+		return starts[1], distinct + 1
+	}
+	ranks, stride, mask := r.Ranks.Address, r.Ranks.Along, r.IndexMask()
+	for i, word := range words[:starts[runs]-first] {
+		rank := uint64(twice[runOf[i]] / 2)
+		if !r.Integers {
+			rank = math.Float64bits(float64(twice[runOf[i]]) / 2)
+		}
+		*(*uint64)(kernel.Pointer(ranks + uintptr(int(word&mask)*stride))) = rank
+	}
+	return starts[runs], distinct + runs
+}
+
+// scatter writes ranks that start at half of twice.
+func (r *Ranking) scatter(first, end, twice, step int) {
+	if r.Integers {
+		scatterRanks(r, first, end, twice/2, step)
+	} else {
+		scatterRanks(r, first, end, float64(twice)/2, float64(step))
+	}
+}
+
+//go:noinline
 func scatterRanks[T int | float64](r *Ranking, first, end int, rank, step T) {
 	ranks, stride, mask := r.Ranks.Address, r.Ranks.Along, r.IndexMask()
 	for _, word := range r.Words.Words()[first:end] {

@@ -235,9 +235,8 @@ func (s *Sorter) Harvest(q *Quantiles, v *Sieve, share, shares int) {
 		}
 		first, end := v.ranksIn(b)
 		keys := v.kept.Slice(b.start, b.start+int(b.count))
-		if p := whole(keys, 0); !isOneKey {
-			p.first, p.end = b.below, b.below+keys.Len
-			s.arrange(keys, b.below, p, v.ranks[first:end])
+		if !isOneKey {
+			s.arrange(keys, b.below, whole(keys, b.below, 0), v.ranks[first:end])
 		}
 		for k := first; k < end; k++ {
 			if v.found[k], v.missing[k] = b.low, false; !isOneKey {

@@ -39,7 +39,7 @@ func (s *Sorter) Sort(keys Keys) { s.Select(keys, nil) }
 
 // Select moves the key of each of some ranks, which rise, to its place in the sorted order, with no greater key
 // before it and no lesser one after it. Nil stands for all ranks. The outcome depends only on the keys and the ISA.
-func (s *Sorter) Select(keys Keys, ranks []int) { s.arrange(keys, 0, whole(keys, 0), ranks) }
+func (s *Sorter) Select(keys Keys, ranks []int) { s.arrange(keys, 0, whole(keys, 0, 0), ranks) }
 
 // A span is some keys that are where they belong, except for their order among themselves.
 type span struct {
@@ -52,9 +52,9 @@ type span struct {
 	luck int
 }
 
-func whole(keys Keys, grain int64) span {
+func whole(keys Keys, origin int, grain int64) span {
 	high := greatestKey(keys.Size)
-	return span{0, keys.Len, ^high, high, grain, 2 * bits.Len(uint(keys.Len))}
+	return span{origin, origin + keys.Len, ^high, high, grain, 2 * bits.Len(uint(keys.Len))}
 }
 
 func (p *span) len() int { return p.end - p.first }
@@ -77,6 +77,13 @@ func splitRanks(ranks []int, place int) (left, right []int) {
 	}
 	i, _ := slices.BinarySearch(ranks, place)
 	return ranks[:i], ranks[i:]
+}
+
+// ranksWithin gives the ranks from first up to end.
+func ranksWithin(ranks []int, first, end int) []int {
+	_, ranks = splitRanks(ranks, first)
+	ranks, _ = splitRanks(ranks, end)
+	return ranks
 }
 
 // arrange is quicksort, which leaves out the spans that hold none of the ranks.
