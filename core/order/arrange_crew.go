@@ -26,7 +26,7 @@ func (j *arranger) byCrew(x, z engine.Array, axis int) (err error) {
 		return err
 	}
 	isRun := z.Strides[axis] == 1
-	if j.result != values || !isRun || z.DType.Size() != j.code.KeySize {
+	if j.result == indices || !isRun || z.DType.Size() != j.code.KeySize {
 		if long.keys, err = j.allocKeys(n, j.code.KeySize); err != nil {
 			return err
 		}

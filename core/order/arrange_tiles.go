@@ -58,7 +58,7 @@ func (j *runSorter) carve(t *engine.Tile, room *sorting.Room, r *runRoom) {
 	if j.result != values {
 		r.words = room.Keys(all, 8)
 	}
-	if j.result == ranks {
+	if r.ranks = r.keys; j.result == ranks && r.keys.Size < 8 {
 		r.ranks = room.Keys(all, 8)
 	}
 	if j.useStrips {

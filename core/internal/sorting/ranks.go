@@ -21,7 +21,7 @@ const (
 	TiesCount
 )
 
-// A Ranking is a line in sorted order, and the place for its ranks.
+// A Ranking is a line in sorted order, and the place for its ranks. Each rank may take the place of its own key.
 type Ranking struct {
 	*Rule
 	Packing
@@ -118,48 +118,60 @@ func (s *Sorter) rank(r *Ranking, first, end, distinct int, writing bool) int {
 // rankTies is rank for the next few runs of equal keys. It does not branch on their lengths, and returns where it stopped.
 func (r *Ranking) rankTies(first, end, distinct int, writing bool) (int, int) {
 	const most = 64
-	var starts [most + 1]int
-	var runOf [most]uint8
-	words, runs := r.Words.Words()[first:min(end, first+most)], 0
-	var last int64
+	var keys, twice [most]int64
+	words, mask := r.Words.Words()[first:min(end, first+most)], r.IndexMask()
 	for i, word := range words {
-		key := word >> (r.indexBits & 63)
-		if !r.IsExact() {
-			key = r.Keys.At(int(word & r.IndexMask()))
+		if keys[i] = word &^ mask; !r.IsExact() {
+			keys[i] = r.Keys.At(int(word & mask))
 		}
-		starts[runs] = first + i
-		if key != last || i == 0 {
-			runs++
+	}
+	n := len(words)
+	if keys[0] == keys[n-1] {
+		next := first + n - 1 + runLength(end-first-n+1, func(k int) bool { return r.same(first, first+n-1+k) })
+		if writing {
+			r.scatter(first, next, int(r.Ties.twice(int64(first+1), int64(next), int64(distinct+1))), 0)
 		}
-		runOf[i], last = uint8(runs-1), key
+		return next, distinct + 1
 	}
-	// The last run may go on. It is left for the next turn, unless it is the only one.
-	if starts[runs] = end; runs == 1 {
-		starts[1] = first + runLength(end-first, func(k int) bool { return r.same(first, first+k) })
-	} else if first+len(words) < end {
-		runs--
+	// The last run may go on, so it is left for the next turn.
+	for first+len(words) < end && keys[n-1] == keys[len(words)-1] {
+		n--
 	}
-	if !writing {
-		return starts[runs], distinct + runs
+	low, high, dense, last := int64(0), int64(0), int64(distinct), ^keys[0]
+	for i, key := range keys[:n] {
+		starts := differ(key, last)
+		low, dense, last = max(low, int64(first+i+1)&starts), dense-starts, key
+		twice[i] = r.Ties.twice(low, 0, dense)
 	}
-	var twice [most]int
-	for run := range runs {
-		low, high := starts[run]+1, starts[run+1]
-		twice[run] = [TiesCount]int{Average: low + high, Lowest: 2 * low, Highest: 2 * high, Dense: 2 * (distinct + run + 1)}[r.Ties]
+	for i, last := n-1, ^keys[n-1]; i >= 0; i, last = i-1, keys[i] {
+		high ^= (high ^ int64(first+i+1)) & differ(keys[i], last)
+		twice[i] += r.Ties.twice(0, high, 0)
 	}
-	if runs == 1 {
-		r.scatter(first, starts[1], twice[0], 0)
-		return starts[1], distinct + 1
+	if writing && r.Integers {
+		scatterHalves[int](r, words[:n], twice[:n])
+	} else if writing {
+		scatterHalves[float64](r, words[:n], twice[:n])
 	}
+	return first + n, int(dense)
+}
+
+// differ has all bits set if a ≠ b, and otherwise none.
+func differ(a, b int64) int64 { return ((a ^ b) | -(a ^ b)) >> 63 }
+
+var shares = [TiesCount]struct{ low, high, dense int64 }{Average: {1, 1, 0}, Lowest: {2, 0, 0}, Highest: {0, 2, 0}, Dense: {0, 0, 2}}
+
+// twice is twice the rank of a run, from its lowest and highest ordinal ranks and its dense one.
+func (t Ties) twice(low, high, dense int64) int64 {
+	s := &shares[t]
+	return s.low*low + s.high*high + s.dense*dense
+}
+
+//go:noinline
+func scatterHalves[T int | float64](r *Ranking, words, twice []int64) {
 	ranks, stride, mask := r.Ranks.Address, r.Ranks.Along, r.IndexMask()
-	for i, word := range words[:starts[runs]-first] {
-		rank := uint64(twice[runOf[i]] / 2)
-		if !r.Integers {
-			rank = math.Float64bits(float64(twice[runOf[i]]) / 2)
-		}
-		*(*uint64)(kernel.Pointer(ranks + uintptr(int(word&mask)*stride))) = rank
+	for i, word := range words {
+		*(*T)(kernel.Pointer(ranks + uintptr(int(word&mask)*stride))) = T(twice[i]) / 2
 	}
-	return starts[runs], distinct + runs
 }
 
 // scatter writes ranks that start at half of twice.
@@ -174,8 +186,14 @@ func (r *Ranking) scatter(first, end, twice, step int) {
 //go:noinline
 func scatterRanks[T int | float64](r *Ranking, first, end int, rank, step T) {
 	ranks, stride, mask := r.Ranks.Address, r.Ranks.Along, r.IndexMask()
-	for _, word := range r.Words.Words()[first:end] {
-		*(*T)(kernel.Pointer(ranks + uintptr(int(word&mask)*stride))) = rank
+	target := func(word int64) *T { return (*T)(kernel.Pointer(ranks + uintptr(int(word&mask)*stride))) }
+	words := r.Words.Words()[first:end]
+	for ; len(words) >= 4; words, rank = words[4:], rank+4*step {
+		a, b, c, d := target(words[0]), target(words[1]), target(words[2]), target(words[3])
+		*a, *b, *c, *d = rank, rank+step, rank+2*step, rank+3*step
+	}
+	for _, word := range words {
+		*target(word) = rank
 		rank += step
 	}
 }
