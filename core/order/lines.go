@@ -28,7 +28,7 @@ const (
 	// tileBytes is what the keys of a tile should take, to stay in the second-level cache.
 	tileBytes = 256 << 10
 	// scratchBytes is what all workers' tiles may take together, unless each holds a single line.
-	scratchBytes = 40 << 20
+	scratchBytes = 36 << 20
 	// fullLine is how many neighbouring lines make good use of the memory that is read.
 	fullLine = 16
 )

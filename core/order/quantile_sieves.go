@@ -12,7 +12,7 @@ import (
 type siever struct {
 	*quantiler
 	plan sorting.SievePlan
-	// The batch has the tiles that start at a line from first up to end. Their sieves lie sieveBytes apart in space.
+	// The batch has the tiles from first up to end. Each has room for Lines.Lanes sieves, sieveBytes apart in space.
 	first, end  int
 	space       sorting.Room
 	sieveBytes  int
@@ -27,19 +27,20 @@ func (j *quantiler) bySieves() error {
 		lanes = min(fullLine, l.Abreast)
 	}
 	v := &siever{quantiler: j, plan: sorting.PlanSieve(&j.Quantiles, l.Length, scratchBytes/lanes)}
-	v.chunk = min(v.plan.Chunk(), 4*tileBytes/j.KeySize/lanes)
+	// The workers' chunks take a quarter as much as the sieves, at most.
+	chunkBytes := min(4*tileBytes, scratchBytes/4/j.call.Workers(selectionWork*l.Length*l.Count, 0))
+	v.chunk = max(256, min(v.plan.Chunk(), chunkBytes/j.KeySize/lanes))
 	j.divideInRuns(engine.Division{Lanes: lanes, PartLength: max(v.chunk, (1<<17)/lanes), Work: selectionWork * l.Length})
 	v.sieveBytes = v.plan.Bytes()
-	// The last tile of a batch may start at the batch's last line.
-	batch := min(l.Count, max(1, scratchBytes/v.sieveBytes-l.Lanes+1))
-	v.active = make([]bool, min(l.Count, batch+l.Lanes-1))
+	batch := min(l.Tiles(), max(1, scratchBytes/v.sieveBytes/l.Lanes))
+	v.active = make([]bool, batch*l.Lanes)
 	space, err := j.call.Alloc(len(v.active) * v.sieveBytes)
 	v.space = sorting.RoomIn(space)
 	var room sorting.Room
 	v.carve(&engine.Tile{}, &room)
 	v.workerBytes = room.Bytes()
-	for ; err == nil && v.end < l.Count; v.first = v.end {
-		v.end = v.first + batch
+	for ; err == nil && v.end < l.Tiles(); v.first = v.end {
+		v.end = min(v.first+batch, l.Tiles())
 		err = v.runBatch()
 	}
 	return err
@@ -55,19 +56,19 @@ func (v *siever) room(index int) sorting.Room {
 	return sorting.Room{Address: v.space.Address + uintptr(index*v.sieveBytes)}
 }
 
+func (v *siever) index(t *engine.Tile, lane int) int { return (t.Number-v.first)*v.lines.Lanes + lane }
+
 func (v *siever) sieve(t *engine.Tile, lane int) *sorting.Sieve {
-	return sorting.SieveAt(v.room(t.Line + lane - v.first))
+	return sorting.SieveAt(v.room(v.index(t, lane)))
 }
 
 // eachPart runs a step on each part of the batch's tiles.
 func (v *siever) eachPart(do func(t *engine.Tile, r *quantileRoom)) error {
-	return v.lines.Run(step(func(t *engine.Tile) {
-		if v.first <= t.Line && t.Line < v.end {
-			room := sorting.RoomIn(t.Scratch)
-			r := v.carve(t, &room)
-			do(t, &r)
-		}
-	}), v.workerBytes)
+	return v.lines.RunTiles(step(func(t *engine.Tile) {
+		room := sorting.RoomIn(t.Scratch)
+		r := v.carve(t, &room)
+		do(t, &r)
+	}), v.workerBytes, v.first, v.end)
 }
 
 // eachSieve runs a step on so many shares of each sieve that is not done.
@@ -131,7 +132,7 @@ func (v *siever) sample(t *engine.Tile, r *quantileRoom) {
 		}
 	}
 	for lane := 0; t.Part == 0 && lane < t.Lanes; lane++ {
-		v.active[t.Line+lane-v.first] = true
+		v.active[v.index(t, lane)] = true
 	}
 }
 

@@ -73,6 +73,15 @@ def test_long_lines_on_several_workers(kind):
             check(rng, relaid(x, rng), axes, np.append(rng.random(count), rng.integers(2)))
 
 
+def test_more_long_lines_than_there_is_room_for_at_once():
+    rng = np.random.default_rng(0)
+    x = np.lib.stride_tricks.sliding_window_view(rng.standard_normal(280_000), 270_000)[:30]
+    q = np.linspace(0, 1, 41)
+    got = nd.quantile(x, q, 1, method="lower")
+    for line in 0, 14, 29:
+        assert same_bits(got[:, line], np.quantile(np.sort(x[line]), q, method="lower"))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_places_quantiles_as_numpy_does(method):
     q = np.unique([k / n for n in range(1, 21) for k in range(n + 1)])

@@ -61,6 +61,7 @@ type division struct {
 	// A worker's scratch space holds an evaluator, a Converter, the ports' stages, and then the job's own part.
 	evaluatorBytes, driverBytes int
 	job                         LineJob
+	firstTile, endTile          int
 	tiles                       []Tile // one for each worker
 }
 
@@ -166,6 +167,14 @@ func (l *Lines) across(s *port) int { return l.p.loop.Dims[l.tileDims[l.laneAxis
 // Run calls the job for each part of each tile. Each worker has so many bytes in its Tile.Scratch, which count
 // against the memory limits: if they are refused, the job has not been called.
 func (l *Lines) Run(job LineJob, scratchBytes int) error {
+	return l.RunTiles(job, scratchBytes, 0, l.Tiles())
+}
+
+// Tiles counts the tiles. It comes after Divide.
+func (l *Lines) Tiles() int { return l.grid.Tiles }
+
+// RunTiles is Run for the tiles from number first up to end, for a job that has room for only some at a time.
+func (l *Lines) RunTiles(job LineJob, scratchBytes, first, end int) error {
 	if l.Count == 0 {
 		return nil
 	}
@@ -175,8 +184,8 @@ func (l *Lines) Run(job LineJob, scratchBytes int) error {
 	if len(l.tiles) < l.Workers {
 		l.tiles = make([]Tile, l.Workers)
 	}
-	l.job = job
-	return l.p.call.Run((*lineTasks)(l), l.tasks(), l.Workers)
+	l.job, l.firstTile, l.endTile = job, first, end
+	return l.p.call.Run((*lineTasks)(l), ints.CeilDiv(end-first, l.tilesPerTask)*l.Parts, l.Workers)
 }
 
 // lineTasks is Lines as the pool sees it.
@@ -193,10 +202,11 @@ func (l *lineTasks) Do(w *pool.Worker, task int) {
 		t.Part, task = task%l.Parts, task/l.Parts
 		t.First, t.End = l.partStart(t.Part), l.partStart(t.Part+1)
 	}
-	for tile := task * l.tilesPerTask; tile < min(l.grid.Tiles, (task+1)*l.tilesPerTask); tile++ {
+	first := l.firstTile + task*l.tilesPerTask
+	for tile := first; tile < min(l.endTile, first+l.tilesPerTask); tile++ {
 		t.extents = [2]int{p.loop.Dims[l.tileDims[0]].Len, p.loop.Dims[l.tileDims[1]].Len}
 		l.grid.Locate(tile, t.origins[:copy(t.origins[:len(p.operands)], p.loop.Origins[:])], l.tileDims, &t.extents)
-		t.Line, t.Lanes = t.origins[l.counter], t.extents[l.laneAxis]
+		t.Number, t.Line, t.Lanes = tile, t.origins[l.counter], t.extents[l.laneAxis]
 		l.job.Do(t)
 	}
 }

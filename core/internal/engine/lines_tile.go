@@ -54,6 +54,8 @@ type Tile struct {
 	// The tile holds the lines from number Line on, and Lanes of them. The driver chooses how lines are
 	// numbered, from 0 up to Lines.Count, and keeps to that in every Run.
 	Line, Lanes int
+	// Number counts up to Lines.Tiles.
+	Number int
 	// Part counts up to Lines.Parts, and has the elements from First up to End. A job may read beyond them.
 	Part, First, End int
 

@@ -51,6 +51,13 @@ func (s *Sorter) FirstTie(p Packing, words Keys) int {
 	return s.table(8).FirstTie(words.Address, words.Len, int(^p.IndexMask()))
 }
 
+// fetch asks for the keys of the words from first up to end, or the last word, if they cannot all be in cache.
+func (s *Sorter) fetch(p Packing, words, keys Keys, first, end int) {
+	if end = min(end, words.Len); p.indexBits > 16 && first < end {
+		s.table(8).Fetch(words.Slice(first, end).Address, end-first, int(p.IndexMask()), keys.Address, keys.Size)
+	}
+}
+
 func (s *Sorter) isSorted(words Keys) bool {
 	return s.table(8).FirstDescent(words.Address, words.Len) == words.Len-1
 }

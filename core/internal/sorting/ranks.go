@@ -109,6 +109,7 @@ func (s *Sorter) rank(r *Ranking, first, end, distinct int, writing bool) int {
 			r.scatter(first, next, 2*rank, 1)
 		}
 		if distinct, first = distinct+next-first, next; first < end {
+			s.fetch(r.Packing, r.Words, r.Keys, first+64, first+128)
 			first, distinct = r.rankTies(first, end, distinct, writing)
 		}
 	}

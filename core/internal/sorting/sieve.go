@@ -56,14 +56,15 @@ const (
 	divisions = 64
 )
 
-// PlanSieve sizes the sieves for lines of n keys, which keep at most so many bytes, but a sixteenth of a line at least.
+// PlanSieve sizes the sieves for lines of n keys, which keep at most so many bytes.
+// A huge line gets more, up to a sixteenth of it with many quantiles, so that its passes stay few.
 func PlanSieve(q *Quantiles, n, mostBytes int) SievePlan {
 	p := SievePlan{n: n, keySize: q.KeySize, quantiles: len(q.Wanted)}
 	p.sample = min(max(1<<(2*bits.Len(uint(n))/3-1), 2048), 1<<18)
 	p.cells = min(p.sample/8, 2048)
 	each := deviations*math.Sqrt(float64(p.sample)) + float64(3*p.sample/p.cells)
 	share := min(1, float64(p.quantiles)*each/float64(p.sample)) * 1.5
-	p.kept = min(int(share*float64(n)), max(mostBytes/q.KeySize, n/16))
+	p.kept = min(int(share*float64(n)), max(mostBytes/q.KeySize, n/(1<<14)*min(p.quantiles, 1<<10), 1))
 	return p
 }
 
@@ -246,7 +247,8 @@ func (s *Sorter) Harvest(q *Quantiles, v *Sieve, share, shares int) {
 	}
 }
 
-// Replan sets Done, or else chooses the buckets of the next pass. One that finds no room waits for a later pass.
+// Replan sets Done, or else chooses the buckets of the next pass. One that there is no room to keep is divided,
+// or else waits for a later pass.
 func (v *Sieve) Replan(q *Quantiles) {
 	old, used := v.buckets, 0
 	v.buckets, v.spare, v.Done = v.spare[:0], old, true
@@ -261,7 +263,7 @@ func (v *Sieve) Replan(q *Quantiles) {
 		if count := int(b.count); count <= v.kept.Len-used {
 			last := &v.buckets[len(v.buckets)-1]
 			last.start, last.room, used = used, count, used+count
-		} else if count > v.kept.Len && len(v.buckets)+divisions+len(old)-i <= cap(v.buckets) {
+		} else if len(v.buckets)+divisions+len(old)-i <= cap(v.buckets) {
 			width := v.width(old, i)
 			step := (width/divisions)&-uint64(q.Unit()) + uint64(q.Unit())
 			for part := uint64(1); part < divisions && part*step <= width; part++ {

@@ -118,7 +118,7 @@ func TestASieveOutlastsAMisleadingSample(t *testing.T) {
 		const n = 9001
 		for _, distinct := range []int{3, 1 << 30} {
 			q := &Quantiles{Code: NewCode(op.Int64, false), Method: Lower, Wanted: []Wanted{{0, 0}, {0.3, 1}, {0.5, 2}, {1, 3}}}
-			keys, plan := b.keys(0, n, 8, distinct), PlanSieve(q, n, 0)
+			keys, plan := b.keys(0, n, 8, distinct), PlanSieve(q, n, 4000)
 			want, v, passes := sorted(keys), plan.New(RoomIn(b.memory[1])), 0
 			for i := range v.Sample.Len {
 				v.Sample.Set(i, int64(i))

@@ -44,6 +44,7 @@ var forEveryKey = []entry{
 
 var forWideKeys = []entry{
 	{"codes", "Mask", mask},
+	{"runs", "Fetch", fetch},
 	{"runs", "FirstTie", firstTie},
 	{"runs", "FirstDescent", firstDescent},
 	{"codes", "Blend", blend},

@@ -1,6 +1,9 @@
 package main
 
-import "ndops/native/vec"
+import (
+	"ndops/native/vec"
+	"ndops/native/vec/ir"
+)
 
 // A splitter writes keys to both ends of a gap: those below a pivot at its start, and the others at its end.
 // It writes whole vectors, whose other lanes fall in the gap and are overwritten later.
@@ -104,6 +107,16 @@ func least(g keyed) {
 		keys.Advance(g.vectorBytes())
 	})
 	g.Return(lowest.Across(vec.Value.Min).FirstWord())
+}
+
+func fetch(g keyed) {
+	words, n, mask, keys, size := g.address("words").Var(), g.integer("n"), g.integer("mask"), g.address("keys"), g.integer("size")
+	if g.Target.Has(ir.Prefetch, vec.U8, vec.U8) {
+		g.Times(n, func() {
+			g.Prefetch(keys.Index(g.LoadWord(vec.I64, words.At(0)).And(mask).Mul(size), 1))
+			words.Advance(8)
+		})
+	}
 }
 
 // firstPair returns the first place at which a key and the next pass a test.

@@ -48,6 +48,9 @@ ENDLESS = {
     "groups of rows": lambda: nd.group_reduce(sliding(M, M), np.arange(M) % 2, "var"),
     "groups of many series": lambda: nd.group_reduce(same(M, M), np.arange(M) % 2, "mean", 1),
     "medians of groups": lambda: nd.group_reduce(sliding(M, M), np.arange(M) % 2, "median"),
+    "median": lambda: nd.median(sliding(M, M)),
+    "medians of long rows": lambda: nd.median(sliding(M, M), 1),
+    "quantiles of short rows": lambda: nd.nanquantile(sliding(16 * M, 2 * K), [0.1, 0.9], 1),
     "covariance": lambda: nd.nancorr(sliding(K, G)),
     "the check of indices": lambda: nd.take(np.ones((0, 1)), same(T, dtype=np.int8), 1),
     "fused": lambda: fused_kernel(same(2, T), same(2, T)),
@@ -110,6 +113,10 @@ LONG = {
     "moving rank": lambda z: nd.move_rank(same(z.size // 4), M, out=z.view(np.float32)),
     "ewm": lambda z: nd.ewm_var(same(z.size // 4), span=9, out=z.view(np.float32)),
     "interpolate": lambda z: nd.interpolate(same(z.size // 4), out=z.view(np.float32)),
+    "sort": lambda z: nd.sort(same(z.size // 4), out=z.view(np.float32)),
+    "sort of bytes": lambda z: nd.sort(same(z.size, dtype=np.int8), out=z),
+    "argsort": lambda z: nd.argsort(same(z.size // 8 // K, K), out=z.view(np.int64).reshape(-1, K)),
+    "searchsorted": lambda z: through_c("exec_searchsorted", same(T), same(z.size // 8), 0, None, None, z.view("i8")),
     "linspace": lambda z: through_c("exec_linspace", np.array(1.0), np.array(9.0), 1, z),
 }
 

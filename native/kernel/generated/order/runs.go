@@ -376,6 +376,9 @@ func search64(counts uintptr, keys uintptr, n int, table uintptr, length int, or
 	}
 }
 
+func fetch64(words uintptr, n int, mask int, keys uintptr, size int) {
+}
+
 func firstTie64(keys uintptr, n int, mask int) int {
 	v1, v2, v3 := int64(uint64(int(mask))), 0, int(n)-1
 	v4 := v3

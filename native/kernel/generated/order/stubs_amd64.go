@@ -98,6 +98,9 @@ func pack64AVX2(words uintptr, keys uintptr, lines int, n int, first int, least 
 func mask64AVX2(keys uintptr, n int, mask int)
 
 //go:noescape
+func fetch64AVX2(words uintptr, n int, mask int, keys uintptr, size int)
+
+//go:noescape
 func firstTie64AVX2(keys uintptr, n int, mask int) int
 
 //go:noescape

@@ -37,6 +37,7 @@ var halve64AVX2 func(keys uintptr, step int, blocks int) = nil
 var countNumbers64AVX2 func(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int = nil
 var pack64AVX2 func(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) = nil
 var mask64AVX2 func(keys uintptr, n int, mask int) = nil
+var fetch64AVX2 func(words uintptr, n int, mask int, keys uintptr, size int) = nil
 var firstTie64AVX2 func(keys uintptr, n int, mask int) int = nil
 var firstDescent64AVX2 func(keys uintptr, n int) int = nil
 var blend64AVX2 func(lower uintptr, upper uintptr, weights uintptr, n int) = nil

@@ -98,6 +98,9 @@ func pack64NEON(words uintptr, keys uintptr, lines int, n int, first int, least 
 func mask64NEON(keys uintptr, n int, mask int)
 
 //go:noescape
+func fetch64NEON(words uintptr, n int, mask int, keys uintptr, size int)
+
+//go:noescape
 func firstTie64NEON(keys uintptr, n int, mask int) int
 
 //go:noescape

@@ -37,6 +37,7 @@ var halve64NEON func(keys uintptr, step int, blocks int) = nil
 var countNumbers64NEON func(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int = nil
 var pack64NEON func(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) = nil
 var mask64NEON func(keys uintptr, n int, mask int) = nil
+var fetch64NEON func(words uintptr, n int, mask int, keys uintptr, size int) = nil
 var firstTie64NEON func(keys uintptr, n int, mask int) int = nil
 var firstDescent64NEON func(keys uintptr, n int) int = nil
 var blend64NEON func(lower uintptr, upper uintptr, weights uintptr, n int) = nil

@@ -52,8 +52,10 @@ type Table struct {
 	//
 	//	((key − least) >> shift << indexBits | first + index) ^ 1<<63
 	Pack func(words, keys uintptr, lines, n, first, least, shift, indexBits int)
-	// Mask clears the bits of each key that are not in the mask. Like the next two, it is for keys of 8 bytes only.
+	// Mask clears the bits of each key that are not in the mask. Like the kernels after it, it is for keys of 8 bytes only.
 	Mask func(keys uintptr, n, mask int)
+	// Fetch asks for the cache line of the key, of some size, whose index is in the mask of each word.
+	Fetch func(words uintptr, n, mask int, keys uintptr, size int)
 	// FirstTie is the first i at which keys i and i+1 agree in the bits of the mask, or else n−1.
 	FirstTie func(keys uintptr, n, mask int) int
 	// FirstDescent is the first i at which key i+1 is less than key i, or else n−1.
