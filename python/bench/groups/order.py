@@ -81,6 +81,7 @@ def nanquantiles() -> Contest:
     peers |= with_torch(lambda torch, t, tq: t.nanquantile(tq, 0), x, q.astype(np.float32))
     if numbagg := peer("numbagg"):
         peers["numbagg"] = lambda: numbagg.nanquantile(x, q, axis=0)
+        peers["numbagg"]()  # compiles
     check = close_to(np.nanquantile(x[:, :5].astype(np.float64), q, 0), rtol=1e-12)
     return Contest(lambda: nd.nanquantile(x, q, 0), peers, lambda result: check(result[:, :5]), nbytes=x.nbytes)
 
