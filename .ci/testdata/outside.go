@@ -11,6 +11,7 @@ import (
 	"ndops/core/env"
 	_ "ndops/core/linalg"
 	"ndops/core/ops"
+	_ "ndops/core/order"
 	_ "ndops/core/random"
 	_ "ndops/core/search"
 	_ "ndops/core/word2vec"

@@ -78,7 +78,9 @@ def test_ten_times_the_input_needs_no_more_scratch_space(threads):
         nd.env.set_group_limit(0, 0)
         # Blocks grow with the input until they fill a cache.
         # A sample as long as its weights holds a copy of them, and sorts it. A line that is not a run is copied too.
-        if needs[1] > max(needs[0] * (12 if name in ("weighted_sample", "sort_down", "quantile") else 1), threads << 20):
+        if needs[1] > max(
+            needs[0] * (12 if name in ("weighted_sample", "sort_down", "quantile") else 1), threads << 20
+        ):
             grown[name] = needs
     assert not grown, grown
 
