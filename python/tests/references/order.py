@@ -6,8 +6,8 @@ import numpy as np
 
 
 def wide(x):
-    """The same values in a dtype that NumPy sorts."""
-    return x.astype(np.float32) if x.dtype.kind == "V" else x
+    """The same values in a dtype that NumPy sorts reliably."""
+    return x.astype(np.float32) if x.dtype.kind == "V" or x.dtype == np.float16 else x
 
 
 def values(rng, shape, dtype, kind):

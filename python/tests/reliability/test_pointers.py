@@ -98,6 +98,10 @@ def found(a):
     return *a.array(2, 1), *a.array(2, 1, dtype=np.int64), a.options()
 
 
+def positions(a):
+    return *a.array(2, 2, dtype=np.int64), a.options()
+
+
 ENTRIES = {
     "ndops_result_type": lambda a: [LEAKY_RELU, a.pack("q", FLOAT32), 1, a.number(), 1, a.room()],
     "ndops_shape_info": lambda a: [1, a.pack("q", 3), a.pack("q", 1, optional=True), FLOAT32, a.room()],
@@ -132,6 +136,16 @@ ENTRIES = {
     "exec_cdist": lambda a: [DOT, *matrices(a, 3), a.options()],
     "exec_nearest": lambda a: [DOT, *matrices(a, 2), 1, *found(a)],
     "exec_top_k": lambda a: [*matrices(a, 1), 1, 1, *found(a)],
+    "exec_bottom_k": lambda a: [*matrices(a, 1), 1, 1, *found(a)],
+    "exec_sort": lambda a: [*matrices(a, 1), 0, 0, *matrices(a, 1), a.options()],
+    "exec_argsort": lambda a: [*matrices(a, 1), 0, 0, *positions(a)],
+    "exec_partition": lambda a: [*matrices(a, 1), *a.dims(), 0, *matrices(a, 1), a.options()],
+    "exec_argpartition": lambda a: [*matrices(a, 1), *a.dims(), 0, *positions(a)],
+    "exec_rank": lambda a: [*matrices(a, 1), 0, 1, 0, *positions(a)],
+    "exec_quantile": lambda a: [*matrices(a, 1), *a.dims(), a.pack("d", 0.5), 1, 0, 0, *a.array(2), a.options()],
+    "exec_searchsorted": lambda a: [
+        *a.array(2), *matrices(a, 1), 0, *a.array(2, dtype=np.int64, optional=True), *positions(a)
+    ],
     "exec_move": lambda a: [13, *matrices(a, 2), a.sized("iqqdd", 0, 2, 1, 0, 0), 0, *matrices(a, 1), a.options()],
     "exec_ewm": lambda a: [2, *matrices(a, 1), a.sized("iiidq", 0, 0, 0, 0.5, 0), 0, *matrices(a, 1), a.options()],
     "exec_interpolate": lambda a: [
