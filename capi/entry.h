@@ -36,7 +36,7 @@
         shim_frame shim;                                               \
         int32_t refusal = shim_enter(&shim, options);                  \
         if (refusal != NDOPS_OK) return refusal;                       \
-        if (_setjmp(shim.escape)) return shim_leave_forked(&shim);     \
+        if (SHIM_ESCAPED(&shim)) return shim_leave_forked(&shim);      \
         return shim_leave(&shim, go_function arguments);               \
     }
 

@@ -2,17 +2,16 @@
  * take several times as long as the op. So ndops/_dispatch/plans.py makes a plan for each kind of call,
  * and the built-in functions here find the plan and follow it. They know no op and no executor.
  */
-#define _GNU_SOURCE /* for RTLD_DEFAULT */
 #include "python.h"
 
-#include <dlfcn.h>
+#include "shim.h"
 
 #define DEFINE_OBJECT(name) object *name;
 #define DEFINE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
 PYTHON_OBJECTS(DEFINE_OBJECT)
 PYTHON_FUNCTIONS(DEFINE_FUNCTION)
 
-#define FIND_OBJECT(name) && (name = dlsym(RTLD_DEFAULT, #name))
+#define FIND_OBJECT(name) && (name = shim_find_symbol(#name))
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
 static bool find_python(void) { return true PYTHON_OBJECTS(FIND_OBJECT) PYTHON_FUNCTIONS(FIND_FUNCTION); }
 

@@ -1,10 +1,8 @@
-/* With faults.c, what makes a Go runtime a good guest in a C process. docs/host.md gives the reasons. */
+/* With the files that are named after a system, what makes a Go runtime a good guest in a C process. docs/host.md gives the reasons. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "_cgo_export.h"
 #include "shim.h"
@@ -29,13 +27,14 @@ static void restore_mode(shim_float_mode host) {
 #elif defined(__aarch64__)
 static shim_float_mode use_default_mode(void) {
     shim_float_mode host;
-    __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(host.control), "=r"(host.flags));
+    __asm__ volatile("mrs %0, fpcr\n mrs %1, fpsr" : "=r"(host.control), "=r"(host.flags));
     if (host.control != 0) __asm__ volatile("msr fpcr, xzr");
     return host;
 }
 
 static void restore_mode(shim_float_mode host) {
-    __asm__ volatile("msr fpcr, %0; msr fpsr, %1" : : "r"(host.control), "r"(host.flags));
+    if (host.control != 0) __asm__ volatile("msr fpcr, %0" : : "r"(host.control));
+    __asm__ volatile("msr fpsr, %0" : : "r"(host.flags));
 }
 #else
 #error "the shared library supports x86-64 and arm64"
@@ -51,7 +50,8 @@ static pthread_key_t message_key;
 
 void shim_set_error(const char *message, size_t length) {
     free(pthread_getspecific(message_key));
-    pthread_setspecific(message_key, strndup(message, length));
+    char *copy = calloc(length + 1, 1);
+    pthread_setspecific(message_key, copy ? memcpy(copy, message, length) : NULL);
 }
 
 const char *ndops_last_error(void) {
@@ -69,8 +69,6 @@ static int32_t refuse(int32_t status, const char *message) {
 /* Loading */
 
 static _Atomic enum { LOADED, CONFIGURED, FORKED } state;
-static struct sigaction host_sigpipe;
-static struct rlimit host_file_limit;
 
 static _Atomic int64_t *settings; /* Go's own array, which can be read without entering Go */
 
@@ -79,26 +77,9 @@ const void *ndops_internal_settings(void) { return settings; }
 
 static void note_fork(void) { state = FORKED; }
 
-__attribute__((constructor(101))) static void before_go_starts(void) {
-    sigaction(SIGPIPE, NULL, &host_sigpipe);
-    getrlimit(RLIMIT_NOFILE, &host_file_limit);
+__attribute__((constructor)) static void at_load(void) {
     pthread_key_create(&message_key, free);
-    pthread_atfork(NULL, NULL, note_fork);
-}
-
-/* Go's constructor, which has taken over SIGPIPE, is linked before this one. */
-__attribute__((constructor)) static void after_go_starts(void) {
-    host_sigpipe.sa_flags |= SA_ONSTACK;
-    sigaction(SIGPIPE, &host_sigpipe, NULL);
-}
-
-/* Go raises the soft limit to just under the hard one, on its own thread. Any other value is the host's. */
-void shim_restore_file_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur == host_file_limit.rlim_max - 1) {
-        limit.rlim_cur = host_file_limit.rlim_cur;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    shim_in_forked_child(note_fork);
 }
 
 static void report_leaks(void) {
@@ -149,7 +130,7 @@ int32_t shim_poll(void) {
     int32_t cancel = frame->options->poll(frame->options->poll_context);
     frame->host_mode = use_default_mode();
     /* The poll function forked, and this is the child. Go would wait for workers that are gone. */
-    if (state == FORKED) _longjmp(frame->escape, 1);
+    if (state == FORKED) SHIM_ESCAPE(frame);
     return cancel;
 }
 

@@ -1,4 +1,4 @@
-/* What shim.c and faults.c offer to the entry points and to Go. Nothing named shim_* is exported. */
+/* What shim.c and the files of each system offer to the entry points and to Go. Nothing named shim_* is exported. */
 #ifndef SHIM_H
 #define SHIM_H
 
@@ -18,6 +18,16 @@ typedef struct shim_frame {
     jmp_buf escape; /* the way out for a child that was forked inside the poll function */
 } shim_frame;
 
+#ifdef _WIN32 /* which has no fork */
+#define shim_in_forked_child(action) (void)(action)
+#define SHIM_ESCAPED(frame) 0
+#define SHIM_ESCAPE(frame) (void)(frame)
+#else
+#define shim_in_forked_child(action) pthread_atfork(NULL, NULL, action)
+#define SHIM_ESCAPED(frame) _setjmp((frame)->escape)
+#define SHIM_ESCAPE(frame) _longjmp((frame)->escape, 1)
+#endif
+
 int32_t shim_enter(shim_frame *frame, const ndops_options *options);
 int32_t shim_leave(shim_frame *frame, int32_t status);
 int32_t shim_leave_forked(shim_frame *frame);
@@ -26,6 +36,7 @@ void shim_set_error(const char *message, size_t length);
 int32_t shim_poll(void);
 void shim_restore_file_limit(void);
 void shim_keep_fault_guard(void);
+void *shim_find_symbol(const char *name); /* anywhere in the process, or NULL */
 
 /* For the Python package alone, which ships with its own library. These may change in any release. */
 int32_t ndops_internal_python_poll(void *hook);

@@ -1,6 +1,9 @@
 package env
 
 import (
+	"cmp"
+	"runtime"
+
 	"github.com/klauspost/cpuid/v2"
 
 	"ndops/native/env"
@@ -55,7 +58,7 @@ func Describe() (Environment, error) {
 	}
 	return Environment{
 		RAM: ram, FreeRAM: free, NumCores: env.UsableCPUs(), OS: host.Name,
-		CPUModel: cpuid.CPU.BrandName, ISA: ISA.Get(), IsCPU: true, GPUs: gpus,
+		CPUModel: cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), ISA: ISA.Get(), IsCPU: true, GPUs: gpus,
 		BLASVendor: blas.Vendor, BLASMajor: blas.Major, BLASMinor: blas.Minor, BLASPatch: blas.Patch,
 		BLASThreads: blas.Threads, OMPThreads: threads,
 	}, nil

@@ -40,13 +40,16 @@ func Protect(pages []byte, access Access) error {
 	return protectPages(pages, access)
 }
 
+// RecoversInNewCode says that a memory fault becomes a panic even in code that was made at run time.
+const RecoversInNewCode = recoversInNewCode
+
 // Unmap gives back all that one call of Map returned. A failure leaves the pages mapped, which harms nobody.
 func Unmap(pages []byte) { unmapPages(pages) }
 
 // Forever is the timeout of a Sleep that has none.
 const Forever time.Duration = -1
 
-// Sleep blocks the thread while word holds value, until Wake or the timeout. It may also return for no reason.
+// Sleep blocks while word holds value, until Wake or the timeout. It may also return for no reason.
 func Sleep(word *atomic.Int32, value int32, timeout time.Duration) { sleep(word, value, timeout) }
 
 // Wake ends one Sleep on word.

@@ -70,6 +70,13 @@ func forked() bool {
 	return flags&forkedWithoutExec != 0
 }
 
+func preferHugePages(pages []byte) {
+	const usualHugePage = 2 << 20
+	if len(pages) >= usualHugePage {
+		_ = unix.Madvise(pages, unix.MADV_HUGEPAGE) // only a hint
+	}
+}
+
 func writeError(text []byte) { _, _ = unix.Write(unix.Stderr, text) }
 
 // readText returns a small file without its line end, or "" if there is none.

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"ndops/native/env"
+	"ndops/native/host"
 	"ndops/native/kernel"
 	"ndops/native/pool"
 	"ndops/native/vec"
@@ -84,7 +85,7 @@ var (
 
 // Available reports whether Find may give loops for an instruction set.
 func Available(isa kernel.ISA) bool {
-	return isa.Target().Encode != nil && env.Compile.On() && !refused.Load()
+	return host.RecoversInNewCode && isa.Target().Encode != nil && env.Compile.On() && !refused.Load()
 }
 
 // Worthwhile is the work, in additions, that takes several times as long as compiling a short loop does.

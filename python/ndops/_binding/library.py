@@ -135,4 +135,4 @@ def _after_fork() -> None:
     local.use(local.threads)
 
 
-os.register_at_fork(after_in_child=_after_fork)
+loader.in_forked_child(_after_fork)

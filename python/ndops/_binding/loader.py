@@ -9,13 +9,14 @@ import ctypes
 import mmap
 import os
 import re
-import resource
 import sys
 import warnings
+from collections.abc import Callable
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _CHOSEN = os.environ.get("NDOPS_LIBRARY", "").strip()
-PATH = os.path.abspath(_CHOSEN or os.path.join(PACKAGE, "libndops.so.0"))
+_FILE = {"darwin": "libndops.dylib", "win32": "ndops.dll"}.get(sys.platform, "libndops.so.0")
+PATH = os.path.abspath(_CHOSEN or os.path.join(PACKAGE, _FILE))
 
 # The address space that a Go runtime reserves, and that each thread adds: a stack and a malloc arena.
 _RUNTIME_MB = 1250
@@ -25,6 +26,7 @@ _RUNTIME_THREADS = 4
 _MAX_THREADS = 0  # NDOPS_SETTING_MAX_THREADS
 _PROT_NONE = 0
 _MFD_CLOEXEC = 1
+_SPAWN = "Start processes with the spawn or forkserver method."
 
 _copies = 0
 _settings = ctypes.c_void_p()  # those of the latest copy, in memory that outlives its runtime
@@ -32,7 +34,8 @@ _settings = ctypes.c_void_p()  # those of the latest copy, in memory that outliv
 
 def load() -> ctypes.CDLL:
     """Load the library, or raise ImportError with the file, the cause and the remedy."""
-    _check_c_library()
+    if sys.platform == "linux":
+        _check_c_library()
     try:
         library = _open(PATH)
         complaints = ctypes.create_string_buffer(1 << 14)
@@ -40,7 +43,7 @@ def load() -> ctypes.CDLL:
         _settings.value = library.ndops_internal_settings()
     except (OSError, AttributeError) as error:
         remedy = (
-            "Point NDOPS_LIBRARY at a libndops.so of this version, or unset it."
+            f"Point NDOPS_LIBRARY at a {_FILE} of this version, or unset it."
             if _CHOSEN
             else "Reinstall ndops or, in a checkout, run `make lib`."
         )
@@ -51,9 +54,17 @@ def load() -> ctypes.CDLL:
     return library
 
 
+def in_forked_child(action: Callable[[], object]) -> None:
+    """Have each child that Python forks call `action`. Windows has no fork."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=action)
+
+
 def load_private_copy() -> ctypes.CDLL:
     """Start a fresh runtime beside the one that died in the fork, from a copy of the file in memory."""
     global _copies
+    if sys.platform != "linux":
+        raise _refusal("only on Linux can a forked child use it", _SPAWN)
     _copies += 1
     try:
         with open(PATH, "rb") as original, open(_memory_file(), "wb") as copy:
@@ -62,8 +73,7 @@ def load_private_copy() -> ctypes.CDLL:
             # dlopen knows a library by its name, and an ancestor may have used this descriptor's.
             library = _open(f"/proc/self/fd/{'./' * _copies}{copy.fileno()}")
     except OSError as error:
-        remedy = "Start processes with the spawn or forkserver method."
-        raise _refusal(f"a forked child needs its own copy: {error}", remedy) from None
+        raise _refusal(f"a forked child needs its own copy: {error}", _SPAWN) from None
     library.ndops_internal_inherit(_settings)
     _settings.value = library.ndops_internal_settings()
     return library
@@ -71,7 +81,8 @@ def load_private_copy() -> ctypes.CDLL:
 
 def _open(path: str) -> ctypes.CDLL:
     _check_memory_limit_variable()
-    _check_address_space()
+    if sys.platform == "linux":
+        _check_address_space()
     library = ctypes.CDLL(path)
     library.ndops_last_error.restype = ctypes.c_char_p
     library.ndops_version.restype = ctypes.c_char_p
@@ -117,6 +128,8 @@ def _check_memory_limit_variable() -> None:
 
 
 def _check_address_space() -> None:
+    import resource  # which Windows lacks
+
     if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         return
     megabytes = _RUNTIME_MB + _THREAD_MB * (len(os.sched_getaffinity(0)) + _RUNTIME_THREADS)

@@ -17,7 +17,6 @@ the types and layouts of the operands, and on nothing else.
 from __future__ import annotations
 
 import ctypes
-import os
 import struct
 import weakref
 from collections.abc import Callable, Sequence
@@ -26,7 +25,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
-from .._binding import library
+from .._binding import library, loader
 from .._operands import Array, DType
 from .._operands.arrays import HEADER_BYTES, packed_shape_info, remember, stand_in
 from .._operands.foreign import view
@@ -40,7 +39,7 @@ _FLOAT_FORMS = {"d": _FLOAT64, "f": _FLOAT32}
 _UNCHANGING = {type(None), bool, np.bool_, int, bytes, str, type, weakref.ref}
 
 _plans: dict[bytes, tuple[bytes, list[Any]]] = {}  # the packed plan, and what it and its key point to
-os.register_at_fork(after_in_child=_plans.clear)  # they point into the parent's copy of the library
+loader.in_forked_child(_plans.clear)  # they point into the parent's copy of the library
 
 
 def _fail(status: int) -> NoReturn:

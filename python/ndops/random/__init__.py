@@ -9,9 +9,9 @@ seeds it again in a forked child.
 
 from __future__ import annotations
 
-import os as _os
 import typing as _typing
 
+from .._binding import loader as _loader
 from ._generator import Generator
 
 __all__ = [
@@ -51,7 +51,7 @@ def _reseed() -> None:
 
 
 default_generator: Generator = _DefaultGenerator()
-_os.register_at_fork(after_in_child=_reseed)
+_loader.in_forked_child(_reseed)
 
 alpha_dropout = default_generator.alpha_dropout
 bernoulli = default_generator.bernoulli

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package dynlib
 
 import "github.com/ebitengine/purego"

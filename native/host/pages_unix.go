@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package host
 
 import (
@@ -7,8 +9,8 @@ import (
 )
 
 const (
-	anonymous = unix.MAP_PRIVATE | unix.MAP_ANON
-	hugePage  = 2 << 20
+	anonymous         = unix.MAP_PRIVATE | unix.MAP_ANON
+	recoversInNewCode = true
 )
 
 var protections = [...]int{
@@ -19,8 +21,8 @@ var protections = [...]int{
 
 func mapPages(size int) (unsafe.Pointer, error) {
 	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size), protections[ReadWrite], anonymous)
-	if err == nil && size >= hugePage {
-		_ = unix.Madvise(unsafe.Slice((*byte)(start), size), unix.MADV_HUGEPAGE) // only a hint
+	if err == nil {
+		preferHugePages(unsafe.Slice((*byte)(start), size))
 	}
 	return start, err
 }
