@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from tables import TABLES
 
 import ndops as nd
 
@@ -24,14 +25,11 @@ def env():
     nd.env.set_device_limit(0, device_limit)
 
 
-@pytest.fixture(params=["portable", "avx2", "avx512"])
+@pytest.fixture(params=TABLES)
 def isa(request):
     """Runs a test once on each kernel table that this processor has."""
     before = nd.env.isa
-    try:
-        nd.env.isa = request.param
-    except ValueError:
-        pytest.skip(f"this processor lacks {request.param}")
+    nd.env.isa = request.param
     yield request.param
     nd.env.isa = before
 

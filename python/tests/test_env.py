@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import pickle
+import platform
 import re
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import threadpoolctl
+from tables import TABLES
 
 import ndops as nd
 
@@ -142,7 +144,7 @@ def test_profile(env):
         ("max_master_threads", 2.5, TypeError, "integer"),
         ("tad_threshold", -1, ValueError, "from 1 to"),
         ("verbose", "false", ValueError, "True or False"),
-        ("isa", "neon", ValueError, "portable, avx2"),
+        ("isa", "sse", ValueError, "portable, avx2"),
         ("blas", 1, ValueError, "native, gonum"),
         ("max_primary_memory", "1G", TypeError, "integer"),
     ],
@@ -152,6 +154,12 @@ def test_a_bad_value_leaves_the_old_one(env, name, value, error, message):
     with pytest.raises(error, match=f"{name} .*{message}"):
         setattr(env, name, value)
     assert env.settings() == before
+
+
+def test_a_table_of_another_architecture_is_refused(env):
+    assert TABLES[0] == "portable" and ("neon" in TABLES) == (platform.machine() == "aarch64")
+    with pytest.raises(ValueError, match="isa"):
+        env.isa = "avx2" if "neon" in TABLES else "neon"
 
 
 def test_names(env):
@@ -265,7 +273,7 @@ def test_description():
     assert 1 <= found.num_cores <= len(os.sched_getaffinity(0))
     assert (found.os, found.is_cpu, found.blas_vendor) == ("Linux", True, "native")
     assert f"{found.blas_major}.{found.blas_minor}.{found.blas_patch}" == nd.__version__
-    assert found.cpu_model in Path("/proc/cpuinfo").read_text()
+    assert found.cpu_model in Path("/proc/cpuinfo").read_text() or (found.cpu_model, TABLES[-1]) == ("arm64", "neon")
     assert pickle.loads(pickle.dumps(found)) == found
     assert json.loads(found.to_json())["ram"] == found.ram
 

@@ -10,6 +10,7 @@ import pytest
 from layouts import DTYPES, relaid, same_bits
 from references.reductions import REFERENCES
 from test_reductions import as_rows, assert_close, kind, sample
+from tables import TABLES
 
 import ndops as nd
 from ndops._binding.generated_ops import OPS
@@ -62,13 +63,12 @@ def check_reduction(name, x, labels, axis):
 def test_every_reduction_on_every_way_to_the_groups(name, env):
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     dtypes = [t for t in DTYPES if kind(t) in REFERENCES[name].kinds]
-    tables = [table for table in ("portable", "avx2", "avx512") if table <= env.isa or table == "portable"]
     for i, dtype in enumerate([*dtypes, *[np.dtype("f4"), np.dtype("f8")] * 3]):
         shape, axis, groups = GEOMETRIES[i % 6] if i >= len(dtypes) else GEOMETRIES[rng.integers(1, 6)]
         x, labels = sample(name, dtype, shape, rng), labelled(shape[axis], groups, rng.choice(["sorted", "", ""]), rng)
         if REFERENCES[name].nans and kind(dtype) in "fc":
             x[rng.random(shape) < (0.1 if name.startswith("nan") else 0.002)] = nan
-        env.isa = tables[i % len(tables)]
+        env.isa = TABLES[i % len(TABLES)]
         check_reduction(name, relaid(x, rng) if rng.integers(3) == 0 else x, labels, axis)
 
 

@@ -197,10 +197,12 @@ def test_faulthandler_still_sees_the_hosts_own_crash(run):
     assert "Fatal Python error: Segmentation fault" in run(code, status=-11, PYTHONFAULTHANDLER="1").stderr
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="sets the mode through MXCSR")
 def test_a_host_that_flushes_subnormals_from_before_the_load_changes_no_result(run_python, tmp_path):
     helper = tmp_path / "flush.so"
-    source = b"#include <xmmintrin.h>\nvoid flush(void) { _mm_setcsr(_mm_getcsr() | 0x8040); }"
+    source = {
+        "x86_64": b"#include <xmmintrin.h>\nvoid flush(void) { _mm_setcsr(_mm_getcsr() | 0x8040); }",
+        "aarch64": b'void flush(void) { __asm__ volatile("msr fpcr, %0" : : "r"(1L << 24)); }',
+    }[platform.machine()]
     subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", helper], input=source, check=True)
     run_python(f"""
         import ctypes, numpy as np

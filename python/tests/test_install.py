@@ -52,7 +52,7 @@ def test_the_library_exports_exactly_what_the_headers_declare():
 
 @pytest.mark.parametrize("present, message", [([], "Install it from https://go.dev/dl/"), (["go"], "Install gcc")])
 def test_a_missing_tool_is_named(tmp_path, present, message):
-    for tool in ["realpath", "dirname", *present]:
+    for tool in ["dirname", *present]:
         (tmp_path / tool).symlink_to(shutil.which(tool))
     command = ["/bin/sh", ROOT / "capi/build.sh", tmp_path / "library"]
     done = subprocess.run(command, env={"PATH": tmp_path, "HOME": tmp_path}, capture_output=True, text=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from layouts import BFLOAT16, DTYPES, random_axes, random_shape, relaid, same_bits
 from references.reductions import REFERENCES
+from tables import TABLES
 
 import ndops as nd
 from ndops._binding.generated_ops import OPS
@@ -140,7 +141,7 @@ def table_cases(name):
     return cases
 
 
-@pytest.mark.parametrize("isa", ["portable", "avx2", "avx512"], indirect=True)
+@pytest.mark.parametrize("isa", TABLES, indirect=True)
 @pytest.mark.parametrize("name", REFERENCES, scope="module")
 def test_op_matches_its_reference(name, isa):
     for inputs, axes, want in table_cases(name):

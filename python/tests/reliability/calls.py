@@ -8,6 +8,7 @@ import numpy as np
 import scipy.signal
 import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
+from tables import TABLES
 
 import ndops as nd
 from ndops._binding import library
@@ -349,9 +350,5 @@ def cases(rows, width, dtype=np.float32):
 
 def tables():
     """Sets each kernel table of this processor in turn."""
-    for name in ("portable", "avx2", "avx512"):
-        try:
-            nd.env.isa = name
-        except ValueError:
-            continue
-        yield name
+    for nd.env.isa in TABLES:
+        yield nd.env.isa

@@ -94,7 +94,7 @@ static void change_settings(void) {
     OK(ndops_set_setting(NDOPS_SETTING_ELEMENTWISE_THRESHOLD, 1 << rand() % 16));
     OK(ndops_set_setting(NDOPS_SETTING_DEBUG, rand() % 2));
     OK(ndops_set_setting(NDOPS_SETTING_PROFILING, rand() % 2));
-    ndops_set_setting(NDOPS_SETTING_ISA, rand() % 3); /* refused if the processor lacks it */
+    ndops_set_setting(NDOPS_SETTING_ISA, rand() % (NDOPS_ISA_NEON + 1)); /* refused if the processor lacks it */
 }
 
 int main(int argc, char **argv) {

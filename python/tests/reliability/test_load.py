@@ -117,18 +117,21 @@ def test_a_storm_of_signals_changes_nothing():
     assert set(ticks) == {3}
 
 
+# The place of the control register in glibc's fenv_t, its default, and its bits for flushing and for rounding upwards.
+FLOAT_CONTROL = {"x86_64": (7, 0x1F80, 0x8040, 0x4000), "aarch64": (0, 0, 1 << 24, 1 << 22)}[platform.machine()]
+
+
 def set_float_mode(bits):
-    """Adds bits to MXCSR, which is the last word of glibc's fenv_t."""
+    place, default, *_ = FLOAT_CONTROL
     libm, state = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
     libm.fegetenv(state)
-    state[7] = 0x1F80 | bits
+    state[place] = default | bits
     libm.fesetenv(state)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="sets the mode through MXCSR")
 @isolated
 def test_a_host_that_flushes_subnormals_or_rounds_upwards_changes_no_bit():
-    flush, upwards = 0x8040, 0x4000
+    *_, flush, upwards = FLOAT_CONTROL
     tiny = np.full(100, 1e-40, np.float32)
     for name, case in cases(200, 17).items():
         case.inputs[0] *= np.float32(1e-39 if name != "histogram" else 1)
