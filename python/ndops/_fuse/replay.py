@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-import os
 
-from .._binding import library
+from .._binding import library, loader
 from .._dispatch import plans as plans  # its import tells C where Python and NumPy are
 from .._operands.arrays import address_of
 
@@ -20,7 +19,7 @@ def _forget_executors() -> None:
     _executors[:] = [None, None]
 
 
-os.register_at_fork(after_in_child=_forget_executors)
+loader.in_forked_child(_forget_executors)
 
 _signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)
 _builtins = _signature(("ndops_internal_python_fuse_builtins", library.handle))
