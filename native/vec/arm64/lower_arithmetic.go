@@ -35,6 +35,10 @@ func (l *lowering) arithmetic(n *ir.Node) operand {
 		return l.vector("umull.d", l.lowHalves(n.Args[0]), l.lowHalves(n.Args[1]))
 	}
 	x, t := l.Values(n.Args), n.Args[0].Type
+	// A fused product overwrites its addend. Loading a constant one afresh spares the vector pipes a copy.
+	if (n.Op == ir.MulAdd || n.Op == ir.NegMulAdd) && n.Args[2].Op == ir.Const {
+		x[2] = l.Own(n.Args[2])
+	}
 	switch n.Op {
 	case ir.And, ir.Or, ir.Xor, ir.AndNot, ir.Not:
 		return l.vector(bitwise[n.Op], x...)
