@@ -68,7 +68,8 @@ func ComplexDivide(z, w vec.Value) vec.Value {
 	a, b := z.Parts()
 	c, d := w.Parts()
 	re, im := ComplexQuotient(z, w).Parts()
-	lost := re.IsNaN().And(im.IsNaN())
+	// 0/0 is rightly NaN, and the unused lanes of a partial vector hold it.
+	lost := re.IsNaN().And(im.IsNaN()).AndNot(z.Equal(0).And(w.Equal(0)))
 	return vec.Pair(re.Unless(lost, "scalar.QuotientReal", a, b, c, d), im.Unless(lost, "scalar.QuotientImag", a, b, c, d))
 }
 

@@ -856,18 +856,19 @@ func divideComplex64(a *kernel.Args) {
 		v22 := v19 / v18
 		v23, v24 := v18+float64(v22*v19), float64(v20*v22)
 		v25, v26 := (v20+float64(v21*v22))/v23, scalar.Select(v17, (v21-v24), (v24-v21))/v23
-		v27, v28 := (v25 != v25) && (v26 != v26), v25
-		if v27 {
-			v28 = scalar.QuotientReal(v13, v14, v15, v16)
+		v27 := ((v13 == float64(0)) && (v14 == float64(0))) && ((v15 == float64(0)) && (v16 == float64(0)))
+		v28, v29 := ((v25 != v25) && (v26 != v26)) && !v27, v25
+		if v28 {
+			v29 = scalar.QuotientReal(v13, v14, v15, v16)
 		}
-		v29 := v26
-		if v27 {
-			v29 = scalar.QuotientImag(v13, v14, v15, v16)
+		v30 := v26
+		if v28 {
+			v30 = scalar.QuotientImag(v13, v14, v15, v16)
 		}
-		v30, v31 := float32(v28), float32(v29)
+		v31, v32 := float32(v29), float32(v30)
 		v3 = v3 + -1
-		*(*float32)(unsafe.Add(nil, v10)) = v30
-		*(*float32)(unsafe.Add(nil, v10+4)) = v31
+		*(*float32)(unsafe.Add(nil, v10)) = v31
+		*(*float32)(unsafe.Add(nil, v10+4)) = v32
 		v8, v9, v10 = v8+v1, v9+v2, v10+8
 	}
 }
@@ -892,17 +893,18 @@ func divideComplex128(a *kernel.Args) {
 		v18 := v15 / v14
 		v19, v20 := v14+float64(v18*v15), float64(v16*v18)
 		v21, v22 := (v16+float64(v17*v18))/v19, scalar.Select(v13, (v17-v20), (v20-v17))/v19
-		v23, v24 := (v21 != v21) && (v22 != v22), v21
-		if v23 {
-			v24 = scalar.QuotientReal(v4, v5, v6, v7)
+		v23 := ((v4 == float64(0)) && (v5 == float64(0))) && ((v6 == float64(0)) && (v7 == float64(0)))
+		v24, v25 := ((v21 != v21) && (v22 != v22)) && !v23, v21
+		if v24 {
+			v25 = scalar.QuotientReal(v4, v5, v6, v7)
 		}
-		v25 := v22
-		if v23 {
-			v25 = scalar.QuotientImag(v4, v5, v6, v7)
+		v26 := v22
+		if v24 {
+			v26 = scalar.QuotientImag(v4, v5, v6, v7)
 		}
 		v3 = v3 + -1
-		*(*float64)(unsafe.Add(nil, v10)) = v24
-		*(*float64)(unsafe.Add(nil, v10+8)) = v25
+		*(*float64)(unsafe.Add(nil, v10)) = v25
+		*(*float64)(unsafe.Add(nil, v10+8)) = v26
 		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
