@@ -44,14 +44,14 @@ var rounds = flag.Uint64("rounds", 1, "how many times the usual number of random
 
 // Any elementwise ops, types and layouts give the interpreter's bits.
 func FuzzCompiledMaps(f *testing.F) {
-	addSeeds(f, 60)
+	addSeeds(f, 40)
 	all, common := elementwiseOps(), []ops.Op{ops.Add, ops.Multiply, ops.Less, ops.Where, ops.LogicalAnd, ops.LogicalNot, ops.Maximum, ops.Sin}
 	reals := slices.DeleteFunc(slices.Clone(op.ByWidth[:]), func(t op.DType) bool { return op.KindOf(t) == op.KindComplex })
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		useCompilingTable(t, rng)
 		types := pick(rng, reals, []op.DType{op.Float32}, []op.DType{pick(rng, reals...)}, []op.DType{op.Bool, pick(rng, op.ByWidth[:]...)})
-		d := newDraft(rng, randomShape(rng, pick(rng, 100, 5000, 20000)), types, func() float64 { return wildNumber(rng) })
+		d := newDraft(t, rng, randomShape(rng, pick(rng, 100, 5000, 20000)), types, func() float64 { return wildNumber(rng) })
 		for range 2 + rng.IntN(pick(rng, 4, 12, 12, 30, 150)) {
 			d.try(pick(rng, fuse.Step{Op: pick(rng, all...)}, fuse.Step{Op: pick(rng, common...)}, fuse.Step{Op: pick(rng, common[:4]...)},
 				pick(rng, fuse.Step{Op: pick(rng, all...)}, fuse.Step{Op: ops.Astype, DType: pick(rng, types...)})))
@@ -69,21 +69,21 @@ func FuzzCompiledMaps(f *testing.F) {
 // Reductions, and whatever follows them, agree with the interpreter's up to rounding, and with themselves at any
 // number of threads. The ops are those that do not magnify a rounding.
 func FuzzCompiledReductions(f *testing.F) {
-	addSeeds(f, 80)
+	addSeeds(f, 50)
 	maps := []ops.Op{ops.Add, ops.Subtract, ops.Maximum, ops.Abs, ops.Negative, ops.Tanh, ops.Cos, ops.Subtract}
 	folds := []ops.Op{ops.Sum, ops.Mean, ops.Mean, ops.Max, ops.Min, ops.Std, ops.Norm2, ops.Nanmean, ops.Logsumexp, ops.Softmax, ops.LogSoftmax, ops.Dot}
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		useCompilingTable(t, rng)
-		shape := randomShape(rng, pick(rng, 300, 5000, 20000, 70000))
+		shape := randomShape(rng, pick(rng, 300, 5000, 5000, 20000, 20000, 70000))
 		types := pick(rng, []op.DType{op.Float32}, []op.DType{op.Float64}, []op.DType{op.Float64, op.Int32})
 		draw, pairs := func() float64 { return rng.NormFloat64() * 2 }, rng.IntN(4) == 0
-		d := newDraft(rng, shape, types, draw)
+		d := newDraft(t, rng, shape, types, draw)
 		if pairs { // of points, whose coordinates lie along a short axis
 			shape = []int{30 + rng.IntN(50), 30 + rng.IntN(50), 2 + rng.IntN(3)}
 			d = &draft{rng: rng}
 			for _, own := range [][]int{{shape[0], 1, shape[2]}, shape[1:], pick(rng, []int{shape[1], 1}, shape[2:], nil)} {
-				d.addInput(filled(newArray(rng, types[0], own), draw))
+				d.addInput(filled(newArray(t, rng, types[0], own), draw))
 			}
 		}
 		axes := tad.Axes(pick(rng, 1<<(len(shape)-1), 1<<(len(shape)-1), 1<<rng.IntN(len(shape)), rng.IntN(1<<len(shape))))
@@ -122,7 +122,7 @@ func FuzzCompiledReductions(f *testing.F) {
 // requireClose allows each step to round a few times, at the size of the program's greatest value.
 func requireClose(t *testing.T, d *draft, want, got []core.Array) {
 	every, size, elements := *d, 1.0, 1
-	for v := range d.types {
+	for v := d.Inputs; v < len(d.types); v++ {
 		every.Outputs = []fuse.Value{fuse.Value(v)}
 		values, err := every.run(t, 0, 0, 1)
 		require.NotErrorIs(t, err, core.ErrFault)

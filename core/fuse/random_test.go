@@ -1,6 +1,7 @@
 package fuse_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,6 +19,7 @@ import (
 	"ndops/native/env"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/array"
+	"ndops/native/kernel/kerneltest"
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/tad"
@@ -36,31 +38,39 @@ type draft struct {
 	shapes [][]int
 }
 
-// layoutOf draws strides for a shape: mostly C order, with or without gaps between rows, and now and then anything.
-func layoutOf(rng *rand.Rand, shape []int) (layout tad.Layout, size int) {
-	layout, size = tad.Layout{Shape: shape, Strides: make([]int, len(shape))}, 1
-	wild, pad := rng.IntN(5) == 0, pick(rng, 0, 0, 3)
+// layoutOf draws strides for a shape: mostly C order, with or without gaps between rows or steps along them, and now and then anything.
+func layoutOf(rng *rand.Rand, shape []int) tad.Layout {
+	layout, size := tad.Layout{Shape: shape, Strides: make([]int, len(shape))}, 1
+	wild, pad := rng.IntN(8), pick(rng, 0, 0, 3)
 	for i, dim := range rng.Perm(len(shape)) {
-		step := pick(rng, 1, -1, 2, 3)
-		if !wild {
-			dim, step = len(shape)-1-i, 1
+		step := pick(rng, 1, -1, 2, 3, -2, 4, -3, 7)
+		if wild == 0 && i > 0 || wild > 1 {
+			step = 1
+		}
+		if wild != 1 {
+			dim = len(shape) - 1 - i
 		}
 		layout.Strides[dim] = size * step
 		size = size*shape[dim]*max(step, -step) + pad
 	}
-	return layout, size
+	return layout
 }
 
-// newArray is zeros that start anywhere in a cache line.
-func newArray(rng *rand.Rand, t op.DType, shape []int) core.Array {
-	layout, size := layoutOf(rng, shape)
-	low, _ := layout.Bounds()
-	start := rng.IntN(16) - low*min(layout.Len(), 1)
-	memory := make([]uint64, (size+16)*t.Size()/8+1)
-	a, err := core.FromPointer(unsafe.Add(unsafe.Pointer(&memory[0]), start*t.Size()), t, layout)
-	if err != nil {
-		panic(err)
+// newArray is zeros that start or end at a page which faults. A test that leaves anything in their gaps fails.
+func newArray(t *testing.T, rng *rand.Rand, dtype op.DType, shape []int) core.Array {
+	layout, low, high := layoutOf(rng, shape), 0, 0
+	if layout.Len() > 0 {
+		low, high = layout.Bounds()
 	}
+	size := (high - low + 1) * dtype.Size()
+	memory := kerneltest.NewGuarded(t, size).Edge(size, rng.IntN(3) > 0)
+	a, err := core.FromPointer(unsafe.Pointer(&memory[-low*dtype.Size()]), dtype, layout)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		zero, _ := core.Shaped([]bool{false})
+		assign(a, zero)
+		require.Equal(t, size, bytes.Count(memory, []byte{0}), "the zeros around %v with strides %v", a, a.Strides())
+	})
 	return a
 }
 
@@ -92,14 +102,14 @@ func contents[T core.Element](a core.Array) []T {
 }
 
 // newDraft starts a program with inputs that broadcast to a shape, which the first one has.
-func newDraft(rng *rand.Rand, shape []int, types []op.DType, draw func() float64) *draft {
+func newDraft(t *testing.T, rng *rand.Rand, shape []int, types []op.DType, draw func() float64) *draft {
 	d := &draft{rng: rng}
 	for range 1 + rng.IntN(pick(rng, 3, 6, 20)) {
 		own := slices.Clone(shape)
 		for dim, repeats := 0, len(d.inputs) > 0 && rng.IntN(2) == 0; dim < len(own) && repeats; dim++ {
 			own[dim] = pick(rng, 1, own[dim])
 		}
-		d.addInput(filled(newArray(rng, pick(rng, types...), own), draw))
+		d.addInput(filled(newArray(t, rng, pick(rng, types...), own), draw))
 	}
 	return d
 }
@@ -168,7 +178,7 @@ func (d *draft) run(t *testing.T, seed uint64, compile int64, threads int) ([]co
 	rng, inputs := rand.New(rand.NewPCG(seed, 1)), slices.Clone(d.inputs)
 	var outputs []core.Array
 	for i, v := range d.Outputs {
-		outputs = append(outputs, newArray(rng, d.types[v], d.shapes[v]))
+		outputs = append(outputs, newArray(t, rng, d.types[v], d.shapes[v]))
 		if i < d.Inputs && d.types[i] == d.types[v] && slices.Equal(d.shapes[i], d.shapes[v]) && rng.IntN(2) == 0 {
 			assign(outputs[i], inputs[i])
 			inputs[i] = outputs[i]

@@ -14,25 +14,26 @@ type Kind uint8
 // The kinds of step. Those up to ShortApply have a value, and are numbered from 0 in their order.
 // A Read, a Write and a Prefetch each take the next stream of loop.ChainArgs.
 const (
-	Read       Kind = iota // reads elements of DType, at its Pace
+	Read       Kind = iota // reads elements of DType, at its Pace, Number steps apart
 	Map                    // is the elementwise Op, on operands of DType
 	Cast                   // converts to DType
 	Apply                  // is the Apply of Op's reducer for DType
 	ShortApply             // is that of the reducer's Short form
-	Write                  // writes its argument
-	Fold                   // takes its arguments into the first pass of Op's reducer for DType, whose state starts at Slot
+	Write                  // writes its argument, Number steps apart
+	Fold                   // takes its arguments into the first pass of Op's reducer for DType, whose state starts at slot Number
 	Prefetch               // fetches elements of DType
+	Width                  // promises that every row has Number elements
 )
 
 // A Step is a part of the description of a loop. It has no padding, so that a list of them is its own key.
 type Step struct {
-	Kind  Kind
-	DType op.DType
-	Pace  loop.Pace
-	Arity uint8
-	Op    int16
-	Slot  int16
-	Args  [kernel.MaxData - 1]int16
+	Kind   Kind
+	DType  op.DType
+	Pace   loop.Pace
+	Arity  uint8
+	Op     int16
+	Number int16
+	Args   [kernel.MaxData - 1]int16
 	// Result is the type of the step's value.
 	Result op.DType
 	_      uint8
@@ -50,14 +51,16 @@ func chainOf(target *vec.Target, steps []Step) *loop.Chain {
 		}
 		switch s.Kind {
 		case Read:
-			chain.Links = append(chain.Links, loop.Link{Stream: stream, Type: catalogue.Lane(s.DType), Pace: s.Pace})
+			chain.Links = append(chain.Links, loop.Link{Stream: loop.Stream{Index: stream, Step: int(s.Number)}, Type: catalogue.Lane(s.DType), Pace: s.Pace})
 		case Write:
-			chain.Outlets = append(chain.Outlets, loop.Outlet{Link: args[0], Stream: stream})
+			chain.Outlets = append(chain.Outlets, loop.Outlet{Link: args[0], Stream: loop.Stream{Index: stream, Step: int(s.Number)}})
 		case Prefetch:
 			chain.Hints = append(chain.Hints, loop.Hint{Stream: stream, Size: s.DType.Size()})
+		case Width:
+			chain.Width = int(s.Number)
 		case Fold:
 			fold := catalogue.Numbered(op.Number(s.Op)).Reduction(s.DType).Passes[0].Fold
-			fold.FirstSlot += int(s.Slot)
+			fold.FirstSlot += int(s.Number)
 			chain.Sinks = append(chain.Sinks, loop.Sink{Fold: fold, Args: args})
 		default:
 			chain.Links = append(chain.Links, loop.Link{Formula: formulaOf(target, s, argTypes), Args: args})

@@ -188,6 +188,16 @@ func (p *Program) place(rowDim, colDim int, layout rowLayout, roots []Value, bud
 	return max(256, 1<<(bits.Len(uint(budget/(full*widest)|1))-1))
 }
 
+// outputs counts the arrays that the program writes.
+func (p *Program) outputs() (count int) {
+	for i := range p.operands {
+		if p.operands[i].role != input && p.operands[i].Data != nil {
+			count++
+		}
+	}
+	return count
+}
+
 // markUses notes when each value dies, and which values are computed straight into an output.
 func (p *Program) markUses(roots []Value) {
 	for i := range p.nodes {
@@ -199,12 +209,7 @@ func (p *Program) markUses(roots []Value) {
 	for _, v := range roots {
 		p.nodes[v].lastUse, p.nodes[v].dense = maxNodes, true
 	}
-	outputs := 0
-	for i := range p.operands {
-		if p.operands[i].role != input && p.operands[i].Data != nil {
-			outputs++
-		}
-	}
+	outputs := p.outputs()
 	for i := range p.operands {
 		o := &p.operands[i]
 		n := &p.nodes[o.value]
@@ -216,7 +221,7 @@ func (p *Program) markUses(roots []Value) {
 		}
 		// A plain copy goes from array to array, whatever their strides.
 		copies := n.kind == loadNode && len(p.nodes) == 1 && outputs == 1 && !n.overwrites && p.loop.Seam.Dim < 0
-		if copies || (n.computes() && !n.steady || n.kind == scanNode) && n.target == 0 && p.inPlace(i) && (!n.overwrites || outputs == 1) {
+		if copies || (n.computes() && !n.steady || n.kind == scanNode) && n.target == 0 && (p.inPlace(i) || n.step != 0) && (!n.overwrites || outputs == 1) {
 			n.target = int8(i + 1)
 		} else {
 			n.feeds = int8(i + 1)

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/jit"
 	"ndops/native/kernel"
 	"ndops/native/memory"
@@ -43,15 +46,19 @@ type membership struct {
 	closes  int16     // the chain that can run once this node has its view, or 0
 	escapes bool      // it is needed outside its chain, and so has a place in memory
 	pace    loop.Pace // of its view
-	// steady marks a value that needs no buffer: a load that repeats along each row, or one value for each TAD of Slices.
+	// steady marks a value that needs no buffer: a load that repeats or steps along each row, or one value for each TAD of Slices.
 	steady bool
 	stage  int16 // the first of Slices at which it can be had
+	step   int16 // between the elements of the array that it is read from or computed into, if that is not a run; or 0
 	// link is its number among the values of the chain that is being described, if linked is that chain.
 	link, linked int16
 }
 
 // inRegisters reports whether the node's value never reaches memory.
 func (n *node) inRegisters() bool { return n.chain != 0 && !n.escapes }
+
+// readStep is the step of a load.
+func (n *node) readStep() int16 { return either(n.kind == loadNode, n.step, 0) }
 
 // A compiler holds a program's chains. Its slices keep their room from call to call.
 type compiler struct {
@@ -61,15 +68,17 @@ type compiler struct {
 	steps   []jit.Step
 	streams []stream
 	links   int16
+	width   int // of every block, if the chains rely on that; or 0
 	// spillBytes is the most that a chain needs, and longest the most nodes that one spans.
 	spillBytes, longest int
 }
 
 // A request is a driver's wish to have the nodes below end compiled when they are placed.
 type request struct {
-	end      int
-	sinks    []sink
-	keepRows bool // the driver relies on the row layout that it has chosen
+	end       int
+	sinks     []sink
+	wholeRows bool // every block will span its rows, if they are short
+	keepRows  bool // the driver relies on the row layout that it has chosen
 }
 
 // Compile says that the program will come again, so that it is worth compiling at once. Without it, only maps are
@@ -79,8 +88,11 @@ func (p *Program) Compile() { p.eager = true }
 const (
 	// A chain ends after so many nodes or so much cost, since compiling takes more than linear time.
 	chainNodes, chainCost = 96, 160
-	// shortChainRowBytes is shortRowBytes for a chain, which walks rows by itself.
-	shortChainRowBytes = 64
+	// shortChainRowBytes is shortRowBytes for a chain, which walks rows by itself. If it knows their width,
+	// which is up to pieceLength, it is shortKnownRowBytes.
+	shortChainRowBytes, shortKnownRowBytes = 160, 24
+	// A chain follows steps by itself in rows of at least steppedRowBytes, whose last few elements it takes one by one.
+	steppedRowBytes = 1024
 	// Arrays of over farBytes are prefetched, up to maxHints of them.
 	farBytes, maxHints = 1 << 20, 4
 )
@@ -92,24 +104,32 @@ func (p *Program) compile(roots []Value) {
 	if p.request = (request{}); r.end == 0 || !jit.Available(p.call.ISA) {
 		return
 	}
-	layout, computed := b.layout, 0
-	if b.packed() && !r.keepRows && p.loop.Seam.Dim < 0 && p.length(1)*p.widest() >= shortChainRowBytes {
+	layout, computed, short := b.layout, 0, shortChainRowBytes
+	known := r.wholeRows && p.length(0) > 1 && p.length(1) <= pieceLength
+	if known {
+		short = shortKnownRowBytes
+	}
+	if b.packed() && !r.keepRows && p.loop.Seam.Dim < 0 && p.length(1)*p.widest() >= short {
 		b.layout = separateRows
 	}
+	p.width = either(known && !b.packed(), p.length(1), 0)
 	for i := range p.nodes[:r.end] {
 		if p.nodes[i].computes() {
 			computed++
 		}
 	}
-	// A lone kernel loses nothing, unless it has to be called for each of many short rows.
-	manyRows := b.layout == separateRows && p.length(0) > 1 && p.length(1)*p.widest() < longRun
-	if computed+len(r.sinks) > 1 || computed == 1 && (manyRows || p.recording) {
+	// A lone kernel loses nothing, unless it has to be called for each of many short rows, or its arrays have to be copied.
+	awkward := b.layout == separateRows && p.length(0) > 1 && p.length(1)*p.widest() < longRun
+	for operand := range p.operands {
+		awkward = awkward || p.stepOf(operand) != 0
+	}
+	if computed+len(r.sinks) > 1 || computed == 1 && (awkward || p.recording) {
 		if p.chainUp(r.end, roots, r.sinks) || r.sinks != nil && p.chainUp(r.end, roots, nil) {
 			p.cost -= computed * 3 / 4 // most of a short kernel's cost is its loads and stores
 			return
 		}
 	}
-	b.layout = layout
+	b.layout, p.width = layout, 0
 }
 
 // chainUp divides the nodes below end among chains, and compiles them. The last one ends in the sinks.
@@ -125,8 +145,8 @@ func (p *Program) chainUp(end int, roots []Value, sinks []sink) bool {
 			}
 			n.chain, members, cost = last, members+1, cost+n.cost()
 		case n.kind == loadNode && (sinks != nil || !slices.Contains(roots, Value(i))):
-			n.pace = p.paceOf(n)
-			n.steady = n.pace != loop.PerElement
+			n.pace, n.step = p.paceOf(n), either(n.overwritten && p.outputs() > 1, 0, p.stepOf(int(n.operand)))
+			n.steady = n.pace != loop.PerElement || n.step != 0
 			continue
 		case n.kind == constantNode:
 			n.pace = loop.PerBlock
@@ -136,6 +156,9 @@ func (p *Program) chainUp(end int, roots []Value, sinks []sink) bool {
 	}
 	p.nodes[end-1].closes = last
 	p.markEscapes()
+	if o := &p.operands[len(p.operands)-1]; o.role == output && p.outputs() == 1 && int(o.value) == end-1 && p.nodes[o.value].computes() {
+		p.nodes[o.value].step = p.stepOf(len(p.operands) - 1)
+	}
 	for _, root := range roots {
 		p.nodes[root].escapes = p.nodes[root].escapes || sinks == nil
 	}
@@ -177,6 +200,18 @@ func (p *Program) paceOf(n *node) loop.Pace {
 		return loop.PerRow
 	}
 	return loop.PerElement
+}
+
+// stepOf is the elements between an operand's neighbours in a row, if a chain should go through them where they lie; or 0.
+// What repeats from row to row is better copied once, and what runs across the rows is better transposed.
+func (p *Program) stepOf(operand int) int16 {
+	row, col := p.stride(0, operand), p.stride(1, operand)
+	step := col / p.operands[operand].DType.Size()
+	if step == 1 || ints.Abs(step) > math.MaxInt16 || p.length(1)*p.widest() < steppedRowBytes || p.loop.Seam.Dim >= 0 || p.blocks.packed() ||
+		p.length(0) > 1 && ints.Abs(row) < ints.Abs(col) || p.operands[operand].role == virtual {
+		return 0
+	}
+	return int16(step)
 }
 
 // markEscapes notes the values that an output or a node of another chain needs.
@@ -235,25 +270,30 @@ func (p *Program) addChain(sinks []sink, hints []Value) bool {
 	}
 	for i := c.first; i < c.end; i++ {
 		if n := &p.nodes[i]; n.chain == number && n.escapes {
-			p.addStep(jit.Step{Kind: jit.Write}, number, Value(i))
+			p.addStep(jit.Step{Kind: jit.Write, Number: cmp.Or(n.step, 1)}, number, Value(i))
 			p.streams = append(p.streams, stream{Value(i), jit.Write})
 		}
 	}
 	for _, s := range sinks {
-		p.addStep(jit.Step{Kind: jit.Fold, Op: int16(s.op.Number), DType: s.compute, Slot: int16(s.slot)}, number, s.roots...)
+		p.addStep(jit.Step{Kind: jit.Fold, Op: int16(s.op.Number), DType: s.compute, Number: int16(s.slot)}, number, s.roots...)
 	}
-	for _, v := range hints[:min(len(hints), len(p.steps)*maxHints)] {
+	if len(p.steps) == 0 { // a stage of Slices may have nothing to compute
+		p.chains = append(p.chains, c)
+		return true
+	}
+	if p.width != 0 {
+		p.steps = append(p.steps, jit.Step{Kind: jit.Width, Number: int16(p.width)})
+	}
+	for _, v := range hints {
 		p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Prefetch, DType: p.nodes[v].dtype}), append(p.streams, stream{v, jit.Prefetch})
 	}
 	if c.streams = p.streams[firstStream:]; len(c.streams) > loop.MaxStreams {
 		return false
 	}
-	if len(p.steps) > 0 {
-		if c.loop = jit.Find(p.call, p.steps, either(p.eager, jit.Worthwhile, p.work(p.elementsAlong(^tad.Axes(0))))); c.loop == nil {
-			return false
-		}
-		p.spillBytes, p.longest = max(p.spillBytes, memory.Align(c.loop.ScratchBytes())), max(p.longest, c.end-c.first)
+	if c.loop = jit.Find(p.call, p.steps, either(p.eager, jit.Worthwhile, p.work(p.elementsAlong(^tad.Axes(0))))); c.loop == nil {
+		return false
 	}
+	p.spillBytes, p.longest = max(p.spillBytes, memory.Align(c.loop.ScratchBytes())), max(p.longest, c.end-c.first)
 	p.chains = append(p.chains, c)
 	return true
 }
@@ -263,7 +303,7 @@ func (p *Program) addStep(s jit.Step, chain int16, args ...Value) {
 	for i, arg := range args {
 		n := &p.nodes[arg]
 		if n.linked != chain {
-			p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Read, DType: n.dtype, Result: n.dtype, Pace: n.pace}), append(p.streams, stream{arg, jit.Read})
+			p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Read, DType: n.dtype, Result: n.dtype, Pace: n.pace, Number: cmp.Or(n.readStep(), 1)}), append(p.streams, stream{arg, jit.Read})
 			n.link, n.linked, p.links = p.links, chain, p.links+1
 		}
 		s.Args[i] = n.link
@@ -280,7 +320,7 @@ func (p *Program) farValues(chain int16, last bool, roots, values []Value) []Val
 	consider := func(v Value) {
 		n := &p.nodes[v]
 		far := n.kind == loadNode && n.pace == loop.PerElement && p.isFar(int(n.operand)) || n.chain == chain && n.escapes && roots == nil
-		if far && len(values) < maxHints && !slices.Contains(values, v) {
+		if n.step == 0 && far && len(values) < maxHints && !slices.Contains(values, v) {
 			values = append(values, v)
 		}
 	}

@@ -39,7 +39,7 @@ func (e *evaluator) runChain(number int16, row, col, rows, cols int) {
 	if c.loop == nil {
 		return
 	}
-	oneRun := !c.folds || a.LaneStep == 0
+	oneRun := e.width == 0 && (!c.folds || a.LaneStep == 0)
 	for _, s := range c.streams {
 		v := &e.views[s.value]
 		if s.kind == jit.Write {

@@ -6,6 +6,7 @@ import (
 	"ndops/core/internal/ints"
 	"ndops/core/internal/walk"
 	"ndops/native/env"
+	"ndops/native/jit"
 	"ndops/native/kernel"
 	"ndops/native/memory"
 	"ndops/native/pool"
@@ -88,7 +89,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 		p.loop.Pad(false)
 	}
 	rowDim, colDim, crossing := m.chooseDims()
-	p.request.end = len(p.nodes)
+	p.request = request{end: len(p.nodes), wholeRows: !crossing}
 	size := p.place(rowDim, colDim, p.packing(rowDim, colDim, roots), roots, mapBudget)
 	workers = p.workers(p.work(elements), p.mappedTADs)
 	// Bookkeeping takes a sixth of a short task of additions, so cheap jobs have longer ones.
@@ -158,7 +159,11 @@ func (m *mapper) chooseDims() (rowDim, colDim int, crossing bool) {
 			return rowDim, colDim, true
 		}
 	}
-	if plane := dims[0].Len * dims[1].Len; len(dims) > 2 && plane < smallPlane && plane*dims[2].Len >= tinyBlock {
+	small := smallPlane
+	if m.eager && jit.Available(m.call.ISA) && dims[0].Len*m.widest() >= shortKnownRowBytes {
+		small = tinyBlock // a chain reads each plane where it lies
+	}
+	if plane := dims[0].Len * dims[1].Len; len(dims) > 2 && plane < small && plane*dims[2].Len >= tinyBlock {
 		m.loop.Join(1, 2)
 		return 2, 0, false
 	}

@@ -7,7 +7,8 @@
 //   - scan (Scan) carries a state through each TAD, and writes a result for each element.
 //   - lines (Lines) hands whole TADs to a job of the family's own.
 //
-// Each driver is in the files that start with its name. docs/engine.md defines the terms.
+// Each driver is in the files that start with its name. docs/engine.md defines the terms. Steps may be compiled into
+// chains, and then Slices can join folds and maps in one pass: docs/compiler.md describes both.
 package engine
 
 import (
@@ -133,7 +134,7 @@ func New(call *pool.Call) *Program {
 func (p *Program) Release() {
 	clear(p.operands)
 	p.releaseChains()
-	p.eager, p.request, p.recorder, p.slicer.members = false, request{}, recorder{}, nil
+	p.eager, p.width, p.request, p.recorder, p.slicer.members = false, 0, request{}, recorder{}, nil
 	p.call, p.mapper.visitor, p.lines.job = nil, nil, nil
 	programs.Put(p)
 }

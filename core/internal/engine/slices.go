@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"ndops/core/internal/ints"
-	"ndops/core/internal/walk"
 	"ndops/native/jit"
 	"ndops/native/kernel"
 	"ndops/native/memory"
@@ -107,13 +106,16 @@ func (p *Program) StorePerTAD(v Value, out Array) { p.addOperand(out, virtual, p
 // SliceTiles cuts so many TADs of some length, with elements of a size, into tiles for Slices. Along says that each is a run,
 // and abreast counts those that one tile could span. It gives the form and the TADs in a tile, or 0 if none would do.
 func SliceTiles(tads, abreast, length, size int, along bool) (form Form, lanes int) {
+	if length < 2 || length > mostSliceBytes || tads == 0 {
+		return InRuns, 0
+	}
 	form, lanes = InRuns, max(1, sliceBytes/(length*size))
 	if !along || length < shortSlice && abreast >= fewSlices {
 		form, lanes = InLanes, ints.RoundUp(max(lanes, sliceRowBytes/size), kernel.VectorBytes)
 	}
 	lanes = min(lanes, abreast, kernel.SlotLanes)
 	switch all := tads * length; {
-	case length < 2 || tads == 0 || lanes*length*size > mostSliceBytes:
+	case lanes*length*size > mostSliceBytes:
 	case form == InLanes && lanes < fewSlices && all > tinyBlock:
 	case all > loneSliceElements && tads < sharedTiles*lanes:
 	default:
@@ -138,13 +140,13 @@ func (p *Program) Slices(axes tad.Axes) error {
 	if !(s.form == InRuns && s.chainStages(true)) && !s.chainStages(false) {
 		return ErrApart
 	}
-	p.place(p.blocks.dims[0], p.blocks.dims[1], separateRows, s.rootsInMemory(space[:0]), sliceBytes)
+	p.place(p.blocks.dims[0], p.blocks.dims[1], separateRows, s.roots(space[:0]), sliceBytes)
 	var extents [2]int
 	extents[s.kept], extents[s.reduced] = s.lanes, s.extent
 	s.perTADBytes, s.depth = memory.Align(8*s.lanes)+kernel.VectorBytes, bits.Len(uint(ints.CeilDiv(s.extent, s.leafLength)))+1
 	bytes := p.size(extents[0], extents[1]) + len(s.perTAD)*s.perTADBytes + s.depth*s.stateBytes
 
-	s.tilesPerTask = max(1, p.taskElements()*s.tiles.Tiles/all)
+	s.tilesPerTask = max(1, p.taskElements()/(s.lanes*s.extent))
 	tasks := ints.CeilDiv(s.tiles.Tiles, s.tilesPerTask)
 	workers := min(tasks, p.call.Workers(p.work(all), all/s.extent))
 	if err := p.call.Reserve(workers, bytes); err != nil {
@@ -268,6 +270,13 @@ func (s *slicer) chainStages(fusing bool) bool {
 		return false
 	}
 	s.markEscapes()
+	for i := range s.members {
+		m := &s.members[i]
+		for _, root := range m.roots {
+			n := &s.nodes[root]
+			n.escapes = n.escapes || !fusing || !m.readsOnce() || n.chain != m.stage+1
+		}
+	}
 	for i := range s.nodes {
 		switch n := &s.nodes[i]; {
 		case n.kind == constantNode:
@@ -280,24 +289,16 @@ func (s *slicer) chainStages(fusing bool) bool {
 	}
 	s.stateBytes = 0
 	for stage := range int16(s.stages) {
-		slots, sinks := 0, s.folder.sinks[:0]
+		var sinkSpace [MaxShared]sink
+		slots, sinks := 0, sinkSpace[:0]
 		for i := range s.members {
 			if m := &s.members[i]; m.stage == stage {
 				m.slot, slots = slots, slots+len(m.reducer.Slots)
 				sinks = append(sinks, m.sink())
-				for _, root := range m.roots {
-					s.nodes[root].escapes = s.nodes[root].escapes || !fusing || !m.readsOnce()
-				}
 			}
 		}
-		s.folder.sinks, s.stateBytes = sinks, max(s.stateBytes, slots*kernel.SlotBytes)
-		// A later stage's reduction may read a value of this one.
-		for i := range s.members {
-			for _, root := range s.members[i].roots {
-				s.nodes[root].escapes = s.nodes[root].escapes || s.nodes[root].chain != s.members[i].stage+1
-			}
-		}
-		var space [walk.MaxOperands]Value
+		s.stateBytes = max(s.stateBytes, slots*kernel.SlotBytes)
+		var space [maxHints]Value
 		if !s.addChain(either(fusing && len(sinks) > 0, sinks, nil), s.hintsOf(stage, space[:0])) {
 			return false
 		}
@@ -305,8 +306,8 @@ func (s *slicer) chainStages(fusing bool) bool {
 	return true
 }
 
-// rootsInMemory lists the values that the reducers' own kernels may read.
-func (s *slicer) rootsInMemory(roots []Value) []Value {
+// roots lists what the reductions read.
+func (s *slicer) roots(roots []Value) []Value {
 	for i := range s.members {
 		roots = append(roots, s.members[i].roots...)
 	}

@@ -190,7 +190,8 @@ func (p *Program) Apply(o *Op, inputs ...Value) Value {
 	}
 	p.cost += o.Cost
 	result := p.add(kernelNode, o.Types.Outcome.Of(s.Compute), o.Kernels[s.Compute], args...)
-	if n := &p.nodes[:maxNodes][result]; p.err == nil {
+	if p.err == nil {
+		n := &p.nodes[result]
 		if n.op, n.formula = o.Info, jit.Map; o.Is(op.Componentwise) {
 			n.ofParts = o.Kernels[op.Real(s.Compute)]
 		}

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"ndops/native/kernel"
@@ -35,19 +34,25 @@ const (
 	PerElement
 )
 
+// A Stream is an entry of ChainArgs.Data. If it moves along a row, its elements lie so many steps apart.
+type Stream struct{ Index, Step int }
+
 // A Link is one value of a Chain: what a formula makes of earlier links or, without a formula, a stream's elements.
 type Link struct {
 	Formula *vec.Formula
 	// Args are the links at the formula's Data ports.
 	Args []int
-	// Stream, Type and Pace describe a link that has no formula. A stream that moves along a row is contiguous.
-	Stream int
+	// Stream, Type and Pace describe a link that has no formula.
+	Stream Stream
 	Type   vec.Type
 	Pace   Pace
 }
 
-// An Outlet writes a link to a contiguous stream.
-type Outlet struct{ Link, Stream int }
+// An Outlet writes a link to a stream.
+type Outlet struct {
+	Link   int
+	Stream Stream
+}
 
 // A Hint is a stream of elements of some size that is only prefetched.
 type Hint struct{ Stream, Size int }
@@ -65,6 +70,9 @@ type Chain struct {
 	Outlets []Outlet
 	Sinks   []Sink
 	Hints   []Hint
+	// Width, unless 0, is the N of every call, for rows so short that a loop along them would cost more than their work.
+	// Such a chain has no sinks or steps, and stops only at the start of a row.
+	Width int
 	// MayStop is set by Kernel, if a formula has hard arguments.
 	MayStop bool
 }
@@ -78,7 +86,9 @@ type chaining struct {
 	outlets []Outlet
 	sinks   []*sink
 	hints   []Hint
-	vectors int // in a whole turn
+	vectors int  // in a whole turn
+	length  int  // in primitives, for each element
+	stepped bool // some stream is not contiguous
 
 	pointers    map[int]vec.WordVar // to the row of each stream that moves
 	moving      []int               // those streams
@@ -102,19 +112,20 @@ func (chain *Chain) Kernel(g *vec.Graph) {
 	c.args, c.row, c.column = vec.ArgumentsOf[ChainArgs](g), g.Word(0).Var(), g.Word(0).Var()
 	for _, l := range c.links {
 		if l.Formula == nil && l.Pace != PerBlock {
-			c.follow(l.Stream)
+			c.follow(l.Stream.Index)
 		}
 	}
 	for _, o := range c.outlets {
-		c.follow(o.Stream)
+		c.follow(o.Stream.Index)
 	}
 	for _, h := range c.hints {
 		c.follow(h.Stream)
 	}
 	c.computeSteady(PerBlock)
+	alongRow := c.chooseRow()
 	c.DoWhile(func() vec.Condition {
 		c.computeSteady(PerRow)
-		c.alongRow()
+		alongRow()
 		for _, stream := range c.moving {
 			c.pointers[stream].Advance(c.args.Word("Step", stream))
 		}
@@ -131,7 +142,6 @@ func (c *chaining) follow(stream int) {
 
 // prepare works out paces and lanes, and reports whether the target can compute the chain.
 func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
-	length := 0
 	for _, given := range chain.Links {
 		l := link{Link: given, lanes: math.MaxInt, steady: map[int]vec.Value{}}
 		if l.Formula != nil {
@@ -144,10 +154,10 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 				l.Pace = max(l.Pace, c.links[arg].Pace)
 			}
 			if l.Pace == PerElement {
-				length += l.Formula.Length()
+				c.length += l.Formula.Length()
 			}
 		}
-		c.links = append(c.links, l)
+		c.links, c.stepped = append(c.links, l), c.stepped || l.Formula == nil && l.Stream.Step != 1
 	}
 	c.Graph = g.Full(c.fillingType())
 	for i := range c.links {
@@ -167,8 +177,9 @@ func (c *chaining) prepare(g *vec.Graph, chain *Chain) bool {
 	}
 	for _, o := range c.outlets {
 		c.take(c.Lanes, o.Link)
+		c.stepped = c.stepped || o.Stream.Step != 1
 	}
-	c.vectors = chainVectors(g.Target, length, len(chain.Sinks))
+	c.vectors = c.chooseVectors()
 	for _, given := range chain.Sinks {
 		s := c.newSink(given, len(chain.Sinks))
 		if s == nil {
@@ -210,16 +221,15 @@ func (c *chaining) take(lanes int, links ...int) {
 	}
 }
 
-// chainVectors is how many vectors a turn takes, for a chain of so many primitives. Several hide each other's latency,
-// but cost registers, and time to compile.
-func chainVectors(target *vec.Target, length, sinks int) int {
+// chooseVectors says how many vectors a turn takes. Several hide each other's latency, but cost registers, and time to compile.
+func (c *chaining) chooseVectors() int {
 	switch {
-	case length*max(1, sinks) <= target.Registers:
-		return 4
-	case length <= 10*target.Registers:
+	case c.stepped || c.length > 10*c.Target.Registers:
+		return 1
+	case c.length*max(1, len(c.chain.Sinks)) > c.Target.Registers:
 		return 2
 	}
-	return 1
+	return 4
 }
 
 // giveUp leaves before a hard argument. A fold cannot be left half done.
@@ -247,72 +257,14 @@ func (c *chaining) computeSteady(pace Pace) {
 		for _, lanes := range l.takers {
 			switch {
 			case l.Formula == nil && pace == PerBlock:
-				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.args.Word("Data", l.Stream).At(0))
+				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.args.Word("Data", l.Stream.Index).At(0))
 			case l.Formula == nil:
-				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.pointers[l.Stream].At(0))
+				l.steady[lanes] = c.WithLanes(lanes).Broadcast(l.Type, c.pointers[l.Stream.Index].At(0))
 			case lanes == l.lanes:
 				l.steady[lanes] = value
 			default:
 				l.steady[lanes] = value.Spread(0, lanes)
 			}
 		}
-	}
-}
-
-// alongRow takes single, partial vectors up to a stop, then whole turns, and then single vectors again to the end.
-func (c *chaining) alongRow() {
-	n, width := c.args.Word("N"), c.vectors*c.Lanes
-	stop, lastTurn := c.head().Var(), n.Sub(width)
-	for _, s := range c.sinks {
-		s.total = s.fresh()
-	}
-	c.Loop(func(exit vec.Exit) {
-		c.While(c.column.Less(stop), func() {
-			count := stop.Sub(c.column).Min(c.Lanes)
-			c.newTurn(c.First(count), count, 1).run()
-			c.column.Advance(count)
-		})
-		exit.If(c.column.GreaterEqual(n))
-		c.While(c.column.LessEqual(lastTurn), func() { c.wholeTurns(lastTurn) })
-		stop.Set(n)
-	})
-	for _, s := range c.sinks {
-		s.deliver(c.args.Word("State"), c.row.Mul(c.args.Word("LaneStep")))
-	}
-}
-
-// head is how many elements come before the first whole turn. In a long row it aligns the stores, since vectors that
-// straddle two cache lines cost double. A fold has none, so that its bits do not depend on an address.
-func (c *chaining) head() vec.Word {
-	const longRow = 16 // vectors
-	if len(c.sinks) > 0 || len(c.outlets) == 0 {
-		return c.Word(0)
-	}
-	size := c.links[c.outlets[0].Link].Type.Size()
-	bytes := c.pointers[c.outlets[0].Stream].Neg().And(c.Lanes*size - 1)
-	return c.args.Word("N").Less(longRow*c.Lanes).Select(0, bytes.Shr(bits.TrailingZeros(uint(size))))
-}
-
-// wholeTurns goes on while the column is at most last, or until a sink's accumulators should start afresh.
-func (c *chaining) wholeTurns(last vec.Word) {
-	width, turns := c.vectors*c.Lanes, math.MaxInt
-	for _, s := range c.sinks {
-		turns = min(turns, s.begin(width))
-	}
-	if turns != math.MaxInt {
-		last = last.Min(c.column.Add((turns - 1) * width))
-	}
-	c.DoWhile(func() vec.Condition {
-		for _, h := range c.hints {
-			for offset := 0; offset < width*h.Size; offset += vec.CacheLine {
-				c.Prefetch(c.pointers[h.Stream].Index(c.column, h.Size).Offset(offset))
-			}
-		}
-		c.newTurn(c.Whole(), c.Word(c.Lanes), c.vectors).run()
-		c.column.Advance(width)
-		return c.column.LessEqual(last)
-	})
-	for _, s := range c.sinks {
-		s.end()
 	}
 }

@@ -2,29 +2,66 @@ package loop
 
 import (
 	"math"
+	"slices"
 
 	"ndops/native/kernel"
 	"ndops/native/vec"
 )
 
-// A turn takes some whole vectors, or a part of one, through a chain.
+// A turn takes some vectors through a chain.
 type turn struct {
 	*chaining
-	part    vec.Part
-	count   vec.Word // of the part's lanes
-	vectors int
-	values  map[piece]vec.Value
+	parts  []part
+	values map[piece]vec.Value
+}
+
+// A part is a vector of a turn, of which so many lanes lie within the row.
+type part struct {
+	vec.Part
+	count vec.Word
 }
 
 // A piece is one of the vectors, of so many lanes, that hold a link's elements.
 type piece struct{ link, lanes, number int }
 
-func (c *chaining) newTurn(part vec.Part, count vec.Word, vectors int) *turn {
-	return &turn{c, part, count, vectors, map[piece]vec.Value{}}
+func (c *chaining) first(count vec.Word) part { return part{c.First(count), count} }
+
+func (c *chaining) wholes(vectors int) []part {
+	return slices.Repeat([]part{{Part: c.Whole()}}, vectors)
 }
 
-func (t *turn) address(stream int, lane vec.Type, vector int) vec.Address {
-	return t.pointers[stream].Index(t.column, lane.Size()).Offset(vector * t.Lanes * lane.Size())
+func (c *chaining) newTurn(parts ...part) *turn { return &turn{c, parts, map[piece]vec.Value{}} }
+
+func (t *turn) address(s Stream, lane vec.Type, vector int) vec.Address {
+	index := t.column.Word
+	if s.Step != 1 {
+		index = index.Mul(s.Step)
+	}
+	return t.pointers[s.Index].Index(index, lane.Size()).Offset(vector * t.Lanes * s.Step * lane.Size())
+}
+
+func (t *turn) load(s Stream, lane vec.Type, vector int) vec.Value {
+	switch at, part := t.address(s, lane, vector), t.parts[vector]; {
+	case t.stepped && !part.IsWhole():
+		return t.Broadcast(lane, at)
+	case s.Step != 1:
+		return loadStepped(t.Graph, lane, at, s.Step)
+	default:
+		return part.Load(lane, at)
+	}
+}
+
+func (t *turn) store(s Stream, v vec.Value, vector int) {
+	switch at, part := t.address(s, v.Type, vector), t.parts[vector]; {
+	case t.stepped && !part.IsWhole():
+		v.StoreLanes(0, 1, at)
+	case s.Step != 1:
+		storeStepped(v, at, s.Step)
+	case part.IsWhole() || t.Target.CheapParts || t.chain.Width != 0:
+		part.Store(v, at)
+	default:
+		t.Last(part.count, func(p vec.Part) { p.Store(v, at) })
+	}
 }
 
 // piece regroups the vectors in which a link was computed. It reads a stream when that is first needed.
@@ -38,7 +75,7 @@ func (t *turn) piece(index, lanes, number int) vec.Value {
 	case lanes > l.lanes:
 		value = t.piece(index, lanes/2, 2*number).Join(t.piece(index, lanes/2, 2*number+1))
 	case lanes == l.lanes:
-		value = t.part.Load(l.Type, t.address(l.Stream, l.Type, number))
+		value = t.load(l.Stream, l.Type, number)
 	default:
 		value = t.piece(index, l.lanes, number*lanes/l.lanes).Slice(number*lanes%l.lanes, lanes)
 	}
@@ -57,24 +94,17 @@ func (t *turn) run() {
 	}
 	var results []vec.Value
 	for _, o := range t.outlets {
-		for v := range t.vectors {
+		for v := range len(t.parts) {
 			results = append(results, t.piece(o.Link, t.Lanes, v))
 		}
 	}
-	store := func(part vec.Part) {
-		for i, v := range results {
-			part.Store(v, t.address(t.outlets[i/t.vectors].Stream, v.Type, i%t.vectors))
-		}
-	}
-	if t.part.IsWhole() || t.Target.CheapParts {
-		store(t.part)
-	} else if results != nil {
-		t.Last(t.count, store)
+	for i, v := range results {
+		t.store(t.outlets[i/len(t.parts)].Stream, v, i%len(t.parts))
 	}
 }
 
 func (t *turn) compute(index int, l link) {
-	instances := make([]vec.Instance, t.vectors*t.Lanes/l.lanes)
+	instances := make([]vec.Instance, len(t.parts)*t.Lanes/l.lanes)
 	for i := range instances {
 		instances[i] = vec.Instance{GiveUp: t.giveUp, Source: func(p vec.Port) vec.Value { return t.piece(l.Args[p.Index], l.lanes, i).As(p.Type) }}
 	}
@@ -85,9 +115,9 @@ func (t *turn) compute(index int, l link) {
 
 // fold deals whole vectors to the sink's sets of accumulators in turn. A part goes straight to the row's total.
 func (t *turn) fold(s *sink) {
-	for i := range t.vectors * t.Lanes / s.Lanes {
+	for i := range len(t.parts) * t.Lanes / s.Lanes {
 		acc := s.total
-		if t.part.IsWhole() {
+		if t.parts[0].IsWhole() {
 			acc = s.sets[i%len(s.sets)]
 		}
 		results := s.Inline(s.step, vec.Instance{Source: func(p vec.Port) vec.Value {
@@ -96,8 +126,8 @@ func (t *turn) fold(s *sink) {
 			}
 			return t.piece(s.Args[p.Index], s.Lanes, i).As(p.Type)
 		}})[0]
-		if !t.part.IsWhole() {
-			inside := s.First(t.count.Sub(i * s.Lanes).Max(0).Min(s.Lanes))
+		if !t.parts[0].IsWhole() {
+			inside := s.First(t.parts[0].count.Sub(i * s.Lanes).Max(0).Min(s.Lanes))
 			for k := range results {
 				results[k] = inside.Select(results[k], acc[k])
 			}
