@@ -25,13 +25,17 @@ func requireSameBits(t *testing.T, d *draft, want, got []core.Array) {
 			require.True(t, slices.Equal(contents[int64](want[i]), contents[int64](got[i])), "output %d of\n%v", i, d)
 			continue
 		}
-		others := contents[float64](got[i])
-		for at, x := range contents[float64](want[i]) {
-			if y := others[at]; math.Float64bits(x) != math.Float64bits(y) && !(math.IsNaN(x) && math.IsNaN(y)) {
+		others := contents[complex128](got[i])
+		for at, x := range contents[complex128](want[i]) {
+			if y := others[at]; !same(real(x), real(y)) || !same(imag(x), imag(y)) {
 				t.Fatalf("element %d of output %d is %v, not %v, in\n%v", at, i, y, x, d)
 			}
 		}
 	}
+}
+
+func same(x, y float64) bool {
+	return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
 }
 
 func addSeeds(f *testing.F, count uint64) {
@@ -50,7 +54,8 @@ func FuzzCompiledMaps(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		useCompilingTable(t, rng)
-		types := pick(rng, reals, []op.DType{op.Float32}, []op.DType{pick(rng, reals...)}, []op.DType{op.Bool, pick(rng, op.ByWidth[:]...)})
+		types := pick(rng, reals, []op.DType{op.Float32}, []op.DType{pick(rng, reals...)}, []op.DType{op.Bool, pick(rng, op.ByWidth[:]...)},
+			[]op.DType{op.Float32, pick(rng, op.Complex64, op.Complex128)})
 		d := newDraft(t, rng, randomShape(rng, pick(rng, 100, 5000, 20000)), types, func() float64 { return wildNumber(rng) })
 		for range 2 + rng.IntN(pick(rng, 4, 12, 12, 30, 150)) {
 			d.try(pick(rng, fuse.Step{Op: pick(rng, all...)}, fuse.Step{Op: pick(rng, common...)}, fuse.Step{Op: pick(rng, common[:4]...)},
@@ -128,7 +133,9 @@ func requireClose(t *testing.T, d *draft, want, got []core.Array) {
 		require.NotErrorIs(t, err, core.ErrFault)
 		elements = max(elements, values[0].Len())
 		for _, x := range contents[float64](values[0]) {
-			size = max(size, math.Abs(x))
+			if math.Abs(x) > size && !math.IsInf(x, 0) {
+				size = math.Abs(x)
+			}
 		}
 	}
 	// A sum may gather the errors of all its terms.

@@ -146,7 +146,7 @@ func (r *runner) chooseStored() {
 				v.inspected = true
 			}
 			if v.Len() == 1 { // a compiled loop computes it once by itself
-				v.stored = v.stored || v.inspected || !r.compiling || op.KindOf(v.compute) == op.KindComplex
+				v.stored = v.stored || v.inspected || !r.compiling
 			} else {
 				v.stored = v.stored || v.Len() <= min(smallValue, user.reads/repeats)
 			}

@@ -84,9 +84,11 @@ func assign(to, from core.Array) {
 }
 
 func filled(a core.Array, draw func() float64) core.Array {
-	values := make([]float64, a.Len())
+	values := make([]complex128, a.Len())
 	for i := range values {
-		values[i] = draw()
+		if values[i] = complex(draw(), 0); op.KindOf(a.DType()) == op.KindComplex {
+			values[i] = complex(draw(), draw())
+		}
 	}
 	from, _ := core.Shaped(values, a.Shape()...)
 	assign(a, from)

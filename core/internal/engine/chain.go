@@ -208,7 +208,7 @@ func (p *Program) stepOf(operand int) int16 {
 	row, col := p.stride(0, operand), p.stride(1, operand)
 	step := col / p.operands[operand].DType.Size()
 	if step == 1 || ints.Abs(step) > math.MaxInt16 || p.length(1)*p.widest() < steppedRowBytes || p.loop.Seam.Dim >= 0 || p.blocks.packed() ||
-		p.length(0) > 1 && ints.Abs(row) < ints.Abs(col) || p.operands[operand].role == virtual {
+		p.length(0) > 1 && ints.Abs(row) < ints.Abs(col) || p.operands[operand].role == virtual || op.KindOf(p.operands[operand].DType) == op.KindComplex {
 		return 0
 	}
 	return int16(step)

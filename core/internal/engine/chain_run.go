@@ -13,8 +13,11 @@ import (
 // After a chain has met a hard argument, the kernels take pieceLength elements.
 const (
 	pieceLength = 64
-	pieceBytes  = 16 * pieceLength // of complex128, the widest dtype
+	pieceBytes  = widestElement * pieceLength
 )
+
+// widestElement is the size of a complex128.
+const widestElement = 16
 
 // A chainer is a worker's room for running chains.
 type chainer struct {

@@ -143,7 +143,7 @@ func (p *Program) Slices(axes tad.Axes) error {
 	p.place(p.blocks.dims[0], p.blocks.dims[1], separateRows, s.roots(space[:0]), sliceBytes)
 	var extents [2]int
 	extents[s.kept], extents[s.reduced] = s.lanes, s.extent
-	s.perTADBytes, s.depth = memory.Align(8*s.lanes)+kernel.VectorBytes, bits.Len(uint(ints.CeilDiv(s.extent, s.leafLength)))+1
+	s.perTADBytes, s.depth = memory.Align(s.widest()*s.lanes)+kernel.VectorBytes, bits.Len(uint(ints.CeilDiv(s.extent, s.leafLength)))+1
 	bytes := p.size(extents[0], extents[1]) + len(s.perTAD)*s.perTADBytes + s.depth*s.stateBytes
 
 	s.tilesPerTask = max(1, p.taskElements()/(s.lanes*s.extent))

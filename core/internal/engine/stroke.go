@@ -16,7 +16,7 @@ import (
 type Stroke struct {
 	loop    *jit.Loop // which the cache may drop
 	streams []strokeStream
-	numbers []uint64 // the constants that come from no array
+	numbers [][widestElement / 8]uint64 // the constants that come from no array
 	// Inspected lists the arrays, each of one element, whose values have shaped the plan.
 	Inspected []int
 
@@ -72,7 +72,7 @@ func (p *Program) Stroke() *Stroke {
 	}
 	c, m := &p.chains[0], &p.mapper
 	s := &Stroke{
-		loop: c.loop, Inspected: p.inspected, numbers: make([]uint64, 0, len(c.streams)),
+		loop: c.loop, Inspected: p.inspected, numbers: make([][widestElement / 8]uint64, 0, len(c.streams)),
 		extents: [2]int{p.length(0), p.length(1)}, tile: [2]int{p.blocks.rows, p.blocks.cols}, across: ints.CeilDiv(p.length(1), p.blocks.cols),
 		tiles: m.grid.Tiles, each: m.tilesPerTask, work: p.work(p.length(0) * p.length(1)),
 	}
@@ -84,7 +84,7 @@ func (p *Program) Stroke() *Stroke {
 			operand = int(n.target) - 1
 			stream.origin = int(p.operands[operand].origin) - 1
 		case n.kind == constantNode && stream.origin < 0:
-			s.numbers = append(s.numbers, p.constants[from.value][0])
+			s.numbers = append(s.numbers, [widestElement / 8]uint64(p.constants[from.value][:]))
 			stream.offset = uintptr(unsafe.Pointer(&s.numbers[len(s.numbers)-1]))
 		case from.kind == jit.Prefetch || n.kind == loadNode && !n.steady && !n.inArray:
 			return nil

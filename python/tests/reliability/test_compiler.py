@@ -83,6 +83,7 @@ def test_the_interpreter_runs_where_the_system_refuses_code():
 
 @isolated
 def test_threads_compile_at_once_and_children_for_themselves():
+    assert works(chain(17))  # the first use imports the tracer, and Python cannot fork while a thread imports
     with ThreadPoolExecutor(32) as threads:
         outcomes = threads.map(works, [chain(1 + i % 16) for i in range(64)])
         if (child := os.fork()) == 0:

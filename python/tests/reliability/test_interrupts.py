@@ -54,7 +54,7 @@ ENDLESS = {
     "covariance": lambda: nd.nancorr(sliding(K, G)),
     "the check of indices": lambda: nd.take(np.ones((0, 1)), same(T, dtype=np.int8), 1),
     "fused": lambda: fused_kernel(same(2, T), same(2, T)),
-    "fused slice by slice": lambda: nd.fuse(lambda x: np.max(x - x.mean(1, keepdims=True), 1))(same(1 << 24, 1 << 14)),
+    "fused slice by slice": lambda: nd.fuse(lambda x: np.max(x - x.mean(1, keepdims=True), 1))(sliding(16 * M, 16 * K)),
     "fused in two passes": lambda: nd.fuse(lambda x: np.max(fused_centre(x)))(same(T, 2)),
     "matmul": lambda: nd.matmul(sliding(K, G), sliding(G, K)),
     "matmul of vectors": lambda: nd.matmul(same(T), same(T)),
