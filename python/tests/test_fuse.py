@@ -238,6 +238,7 @@ def shifts_in_place(x):
         (lambda x: np.sum(x, where=x > 0), "np.sum with"),
         (lambda x: np.add(x, 1, dtype="f8"), "dtype="),
         (lambda x: {1, 2}, "result of type set"),
+        (lambda x: np.sqrt([1, 2]).__setitem__(0, x[0, 0]), r"as a Python number.*\n  at "),
         (shifts_in_place, "assignment to .shape"),
     ],
 )

@@ -125,11 +125,16 @@ def changes_by_functions(a, b):
     b.flat[::6] += 1
     b.T.flat[:7] = before
     a.real = a * 2
+    b[abs(b) > 1] = b[abs(b) > 1] ** -1.5 + a[abs(b) > 1]
+    grid = np.mgrid[:5, :5][1] * 1.0
+    grid[0] = np.r_[b[0, 1:], 1]
+    a += grid
     return a
 
 
 def counts_in_place(a, b):
-    table = np.zeros((3, 2), int)
+    table = np.ndarray((3, 2), int)
+    assert type(table) is np.ndarray and isinstance(a, np.ndarray | list) and not isinstance(a[0, 0], np.ndarray)
     for i in range(3):
         table[i] = i, i + 1
     table[table[1, 0]] = a[0, :2] * 10
@@ -183,6 +188,19 @@ def test_what_numpy_refuses_is_refused_with_nothing_written(statement, error):
     with pytest.raises(error, match="<string>:3"):
         nd.fuse(scope["f"])(x)
     assert not x.any()
+
+
+def test_a_selection_can_be_assigned_only_under_the_mask_that_made_it():
+    def function(x, y):
+        chosen = x[x > 1]
+        y[0] = 5
+        x[x > 1] = chosen
+
+    x = np.arange(4.0)
+    nd.fuse(function)(x, np.zeros(4))
+    for y in x, x[:2]:
+        with pytest.raises(TypeError, match="under the same mask"):
+            nd.fuse(function)(x, y)
 
 
 def test_an_argument_that_cannot_be_written():

@@ -82,6 +82,31 @@ class _Function(_Wrapper):
         return self._trace(self._recording, self.__wrapped__, args, kwargs)
 
 
+class _Subscripted(_Wrapper):
+    def __getitem__(self, index: Any) -> Any:
+        return library_calls.call(self._recording, self.__wrapped__.__getitem__, "np.mgrid or its kin", (index,), {})
+
+
+class _ArrayType(_Wrapper):
+    """`np.ndarray`, which some call in place of `np.empty`."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) > 2 or not kwargs.keys() <= {"shape", "dtype", "order"}:
+            return np.ndarray(*args, **kwargs)
+        return numpy_calls.function(self._recording, np.empty, args, kwargs)
+
+    def __subclasscheck__(self, other: Any) -> bool:
+        return issubclass(original(other), np.ndarray)
+
+    def __getitem__(self, parameters: Any) -> Any:
+        return np.ndarray  # in an annotation
+
+    def __or__(self, other: Any) -> Any:
+        return np.ndarray | original(other)
+
+    __ror__ = __or__
+
+
 def _of_numbers(recording: Recording, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     if not kwargs and all(map(is_number, args)) and NumberTracer in map(type, args):
         return next(filter(is_tracer, args)).derive(function, *args)
@@ -152,7 +177,11 @@ def stand_in(recording: Recording, value: Any) -> Any:
     distributions = sys.modules.get("scipy.stats._distn_infrastructure")
     if _is_generator(value) or isinstance(value, getattr(distributions, "rv_generic", ())):
         return _Namespace(recording, value)
-    if isinstance(value, np.ufunc) or type(value).__module__ == "numpy.lib._index_tricks_impl":
+    if value is np.ndarray:
+        return _ArrayType(recording, value)
+    if any(value is maker for maker in (np.mgrid, np.ogrid, np.r_, np.c_)):
+        return _Subscripted(recording, value)
+    if isinstance(value, np.ufunc) or value is np.s_ or value is np.index_exp:
         return value
     if not callable(value) or (name := getattr(value, "__name__", None)) is None or name in _INPUT_AND_OUTPUT:
         return NotImplemented

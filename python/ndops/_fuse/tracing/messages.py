@@ -29,7 +29,8 @@ def locate(error: Exception, function: Any) -> None:
     """Extend the message of an error that ndops raised while it traced a function. The function's own stay."""
     frames = [*traceback.walk_tb(error.__traceback__)][1:]
     outside_numpy = [_module(frame) for frame, _ in frames if not _module(frame).startswith("numpy.")]
-    if not outside_numpy or not outside_numpy[-1].startswith("ndops.") or len(error.args) != 1:
+    is_ours = "nd.fuse cannot" in str(error) or (outside_numpy and outside_numpy[-1].startswith("ndops."))
+    if not frames or not is_ours or len(error.args) != 1:
         return
     # The line to show is the last one in the file of the traced function. What it calls comes next.
     theirs = [i for i, (frame, _) in enumerate(frames) if not _module(frame).startswith(("ndops.", "numpy."))]
@@ -43,7 +44,8 @@ def locate(error: Exception, function: Any) -> None:
     elif module.startswith("ndops._ops."):
         where = f"the call of nd.{name} "
     else:
-        where = "" if module.startswith(("ndops._fuse.", "numpy.lib.mixins")) else f"the call of {module}.{name} "
+        is_no_call = last + 1 == len(frames) or module.startswith(("ndops._fuse.", "numpy.lib.mixins"))
+        where = "" if is_no_call else f"the call of {module}.{name} "
     if file is None:
         where += f"in {getattr(function, '__qualname__', type(function).__name__)}"
     else:

@@ -161,7 +161,11 @@ def record(
     if 0 not in out.shape:
         recording.add(Step(kind, op, tuple(views), (out,), params, axes))
     result = ArrayTracer.on(recording, out, origin, is_scalar=not out.shape)
-    result.storage.is_mapped = kind is Kind.MAP
+    if kind is Kind.MAP:
+        sources = [
+            x.content if type(one) is View else view for x, one, view in zip(values, operands, views, strict=True)
+        ]
+        result.storage.recipe = op, params, sources
     if dtype is not None and not dtype.isnative:
         result.declared = dtype
     return result
@@ -209,7 +213,7 @@ def assign(target: ArrayTracer, value: Any) -> None:
         elements = recording.elements(layout.on(changed))
         elements.flags.writeable = True
         elements[...] = recording.elements(view)
-        storage.buffer, storage.version = changed, storage.version + 1
+        storage.buffer, storage.version, storage.recipe = changed, storage.version + 1, None
     else:
         recording.write(storage, layout, view, source.storage.origin)
 
@@ -238,7 +242,7 @@ def product(a: ArrayTracer, b: ArrayTracer) -> ArrayTracer | None:
         return None
     recording, dot = a.recording, OPS["dot"].number
     # As a reduction, a product with a vector shares the pass that computes the other side.
-    joins = a.dtype.kind + b.dtype.kind == "ff" and (a.ndim == 1 or (a.ndim == 2 and a.storage.is_mapped))
+    joins = a.dtype.kind + b.dtype.kind == "ff" and (a.ndim == 1 or (a.ndim == 2 and a.storage.recipe is not None))
     if joins and b.ndim == 1:
         return record(recording, dot, (a, b), axis=-1)
     if joins and a.ndim == b.ndim == 2 and b.shape[1] == 1:

@@ -34,13 +34,13 @@ class Origin(enum.IntEnum):
 class Storage:
     """The memory of an array and its views. An assignment to all of it gives it a new buffer."""
 
-    __slots__ = ("buffer", "is_mapped", "origin", "outside", "version", "whole")
+    __slots__ = ("buffer", "origin", "outside", "recipe", "version", "whole")
 
     def __init__(self, view: View, origin: Origin) -> None:
         self.buffer, self.origin = view.buffer, origin
         self.whole: View | None = view.on(None)  # None if it has to keep its buffer
         self.outside: Buffer | None = None  # the caller's memory, where the content belongs in the end
-        self.is_mapped = False  # whether an elementwise op made it
+        self.recipe: Any = None  # the elementwise op that made the content, if one did, and what from
         self.version = 0
 
 
@@ -148,9 +148,11 @@ class Recording:
         if not layout.size or value == layout.on(storage.buffer):
             return
         storage.version += 1
-        storage.is_mapped = False
+        storage.recipe = None
         if storage.outside is not None:
             origin = Origin.ARGUMENT
+            for other in self._sharing(storage) if storage.whole is None else ():
+                other.version += 1
             if storage.outside not in self.written:
                 self.written[storage.outside] = None
                 self.readings.all[storage.outside.reading].check = reads.WRITEABLE_ARRAY  # type: ignore[index]

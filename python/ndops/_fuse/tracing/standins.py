@@ -82,7 +82,12 @@ class Tracer(NDArrayOperatorsMixin):
         what = "a call that needs the elements of a traced value"
         if self.recording.probing:
             raise unsupported(what, "make it a step")
-        array = np.array(self.value(what, "make it before or after the function"), dtype)
+        array = np.array(
+            self.value(
+                what, "make it before or after the function; within it, convert with astype and allocate with np.empty"
+            ),
+            dtype,
+        )
         array.flags.writeable = bool(copy)  # a change to it would be lost
         return array
 
@@ -128,6 +133,11 @@ class ArrayTracer(Tracer):
     @property
     def is_known(self) -> bool:
         return bool(self.storage.buffer.is_constant)
+
+    @property
+    def content(self) -> Any:
+        """Equal for two arrays only if their elements are."""
+        return self.storage.recipe or (self.storage, self.storage.version), self.layout
 
     def viewed(self, layout: View) -> ArrayTracer:
         if self.is_scalar:  # what looks like a view of a scalar is a new array

@@ -80,10 +80,6 @@ class Masked(Tracer):
         raise AttributeError(name) if name.startswith("_") else _refuse_mask()
 
 
-def _identity(mask: ArrayTracer) -> tuple[Any, ...]:
-    return mask.storage, mask.storage.version, mask.layout
-
-
 def get_item(x: ArrayTracer, index: Any) -> Any:
     parts = parts_of(index)
     if indexing.is_basic(parts):
@@ -96,7 +92,7 @@ def get_item(x: ArrayTracer, index: Any) -> Any:
     mask = parts[0]
     if len(parts) == 1 and is_array_tracer(mask) and _is_mask(mask) and mask.shape == x.shape:
         if mask.storage.origin is Origin.ARGUMENT:
-            return Masked(x.copied(), _identity(mask))
+            return Masked(x.copied(), mask.content)
     return library_calls.call(x.recording, operator.getitem, "indexing", (x, _with_known_masks(parts)), {})
 
 
@@ -109,7 +105,7 @@ def set_item(x: ArrayTracer, index: Any, value: Any) -> None:
     mask = parts[0]
     if _is_mask(mask) and mask.shape == x.shape[: mask.ndim] and _takes_the_rest(parts[1:]):
         if type(value) is Masked:
-            if not is_tracer(mask) or value.mask != _identity(mask) or mask.shape != x.shape:
+            if not is_tracer(mask) or value.mask != mask.content or mask.shape != x.shape:
                 raise _refuse_mask()
             _assign_where(x, mask, value.whole)
             return

@@ -158,8 +158,10 @@ def trace(
         failure = None
     except (Exception, TallyWasRead) as error:
         failure = error
-        if isinstance(error, TypeError | ValueError | IndexError | OverflowError):
-            locate(error, function)
+        if type(error) is ValueError and "nd.fuse" in str(error.__cause__):  # NumPy's, for `array[0] = stand_in`
+            failure = TypeError(*error.__cause__.args).with_traceback(error.__traceback__)  # type: ignore[union-attr]
+        if isinstance(failure, TypeError | ValueError | IndexError | OverflowError):
+            locate(failure, function)
         # A stand-in cannot do all that its original can, so the function gets another try with fewer of them.
         if capture.effects.tallies:
             history.tallies, history.may_have_tallies, failure = set(), False, None
@@ -168,7 +170,7 @@ def trace(
         elif history.follows_captures and _has_had_no_effect(recording) and capture.has_replaced_objects():
             setting = "follows_captures"
         else:
-            raise
+            raise failure from failure.__cause__
         capture.effects.undo()
     finally:
         recording.close()
