@@ -74,8 +74,9 @@ def python_class(path, kind):
 
 def python_surface():
     import ndops.dask
+    import ndops.xarray
 
-    for module in nd, nd.aggregate, ndops.dask, nd.random, nd.stats, nd.word2vec:
+    for module in nd, nd.aggregate, ndops.dask, nd.random, nd.stats, nd.word2vec, ndops.xarray:
         for name in sorted(module.__all__):
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             if inspect.isclass(value):
