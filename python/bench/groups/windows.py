@@ -94,6 +94,7 @@ def ewm_mean(data: str) -> Contest:
 @case("windowing", "ffill of {data}", data=[ROWS, SERIES])
 def ffill(data: str) -> Contest:
     x, axis = DATA[data]()
+    x = with_gaps(x, 0.05)  # which adds none to the others, and gives the series some
     peers = with_frames(x, axis, lambda frame: frame.ffill(), lambda column: column.forward_fill())
     if bottleneck := peer("bottleneck"):
         peers["bottleneck"] = lambda: bottleneck.push(x, axis=axis)

@@ -388,8 +388,8 @@ def _in_ticks(times: Array, max_gap: Any) -> tuple[Array, float | None]:
     """Dates or time spans as counts of their unit from the first, which float64 holds far better than dates."""
     if np.isnat(times).any():
         raise ValueError("coords has a NaT")
-    unit, count = np.datetime_data(times.dtype)
-    tick = np.timedelta64(1, (unit, count))  # type: ignore[call-overload]
+    unit: Any = np.datetime_data(times.dtype)
+    tick = np.timedelta64(1, unit)
     if max_gap is not None:
         if np.asarray(max_gap).dtype.kind in "biufcSU":
             raise TypeError(f"coords has dtype {times.dtype}, so max_gap must be a time span, not {max_gap!r}")
