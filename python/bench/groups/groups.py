@@ -17,15 +17,21 @@ def with_gaps(x: np.ndarray, share: float) -> np.ndarray:
     return x
 
 
+def compiled(call: Call) -> Call:
+    """The timer would take a first call of over a second for the usual time."""
+    call()
+    return call
+
+
 def grouping_peers(x: np.ndarray, labels: np.ndarray, how: str, axis: int, groups: int) -> dict[str, Call]:
     """Each is told the number of groups, if it can use that."""
     peers: dict[str, Call] = {}
     plain, ddof = how.removeprefix("nan"), {"ddof": 0} if how.endswith(("std", "var")) else {}
     if (numbagg := peer("numbagg")) and (function := getattr(numbagg, f"group_nan{plain}", None)):
-        peers["numbagg"] = lambda: function(x, labels, axis=axis, num_labels=groups, **ddof)
+        peers["numbagg"] = compiled(lambda: function(x, labels, axis=axis, num_labels=groups, **ddof))
     if flox := peer("flox"):
         last, expected = np.moveaxis(x, axis, -1), np.arange(groups)
-        peers["flox"] = lambda: flox.groupby_reduce(last, labels, func=how, expected_groups=expected)
+        peers["flox"] = compiled(lambda: flox.groupby_reduce(last, labels, func=how, expected_groups=expected))
     if pandas := peer("pandas"):
         frame = pandas.DataFrame(np.moveaxis(x, axis, 0).reshape(len(labels), -1), copy=False)
         keys = pandas.Categorical.from_codes(labels, range(groups))
@@ -108,7 +114,7 @@ def nancorr(series: int, missing: float) -> Contest:
     if pandas := peer("pandas"):
         peers["pandas"] = pandas.DataFrame(panel).corr
     if numbagg := peer("numbagg"):
-        peers["numbagg"] = lambda: numbagg.nancorrmatrix(panel.T)
+        peers["numbagg"] = compiled(lambda: numbagg.nancorrmatrix(panel.T))
     check = close_to(with_numpy(), atol=1e-12)
     return Contest(lambda: nd.nancorr(panel, False), peers, check, nbytes=panel.nbytes, flops=2 * series * panel.size)
 
