@@ -20,7 +20,7 @@ from .summary import scaled_summary
 from .take import as_indices
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, DTypeLike
 
 __all__ = ["bincount", "group_reduce"]
 
@@ -44,6 +44,7 @@ def group_reduce(
     groups: int | None = None,
     ddof: float = 0,
     p: float | None = None,
+    dtype: DTypeLike | None = None,
 ) -> Any:
     """Reduce the elements along `axis` that share a label. The result has the groups along that axis.
 
@@ -53,6 +54,7 @@ def group_reduce(
     `how` names a reduction such as "sum", "nanstd" or "argmax", or is "count" (of the elements that are not NaN),
     "first", "last" or "median", or one of those three with "nan" before it. `ddof` is for the variances, and `p` for
     "norm_p". "minmax" gives two arrays, and "summary" an `nd.Summary`, which merges with that of other elements.
+    `dtype` is that of the result, for a reduction that takes one.
 
     Where a group has no element to pick, as for a maximum, the result is NaN, or 0 in a dtype that has no NaN.
     A position counts along the whole axis, and is then −1.
@@ -64,6 +66,9 @@ def group_reduce(
         raise TypeError(f"{name} takes no ddof")
     if (name == "norm_p") != (p is not None):
         raise TypeError("norm_p needs p" if p is None else f"{name} takes no p")
+    if dtype is not None and (name in _CHOICES or name in _RESULTS):
+        raise TypeError(f"{name} takes no dtype")
+    z_type = None if dtype is None else np.dtype(dtype).newbyteorder("=")
     params = number(ddof, "ddof") if name in _WITH_DDOF else b"" if p is None else number(p, "p")
     values, keys = as_array(x), as_indices(labels, "labels")
     axis = normalize_axis_index(integer("axis", axis), values.ndim)
@@ -73,7 +78,7 @@ def group_reduce(
         raise ValueError(f"groups must not be negative, but is {groups}")
 
     def reduced(data: Array) -> Any:
-        return _reduce(name.encode().ljust(24), params, axis, groups, data, keys, None)
+        return _reduce(name.encode().ljust(24), params, axis, groups, z_type, data, keys, None)
 
     if name == "minmax":
         return tuple(np.moveaxis(reduced(values), -1, 0))
@@ -82,14 +87,17 @@ def group_reduce(
     return reduced(values)
 
 
-@planned(settings=4)
-def _reduce(call: Call, how: bytes, params: bytes, axis: int, groups: int, x: Array, labels: Array, _: None) -> Any:
+@planned(settings=5)
+def _reduce(
+    call: Call, how: bytes, params: bytes, axis: int, groups: int, dtype: Any, x: Array, labels: Array, _: None
+) -> Any:
     name, shape = how.decode().strip(), (*x.shape[:axis], groups, *x.shape[axis + 1 :])
     if name in _CHOICES:
         z = np.empty_like(x, np.float64 if "median" in name and x.dtype.kind in "biu" else x.dtype, shape=shape)
         return call.execute("exec_group_choose", _CHOICES.index(name), x, labels, axis, z)
     op = _REDUCTIONS[name]
-    dtype = np.float64 if name.endswith("summary") else result_type(op, [x.dtype], params)
+    if dtype is None:
+        dtype = np.float64 if name.endswith("summary") else result_type(op, [x.dtype], params)
     z = np.empty((*shape, _RESULTS[name]), dtype) if name in _RESULTS else np.empty_like(x, dtype, shape=shape)
     return call.execute("exec_group_reduce", op, x, labels, axis, z, params, len(params) // NUMBER_BYTES)
 
