@@ -44,7 +44,7 @@ def test_reductions_and_running_results(name):
 def test_positions(name):
     for rng in seeded(name):
         obj = random_object(rng).isel(lon=0)
-        obj = obj.where(obj.time != obj.time[2], 0.75)
+        obj = obj.fillna(0.75) if isinstance(obj, xr.Dataset) else obj.where(obj.time != obj.time[2], 0.75)
         check(obj, lambda x: getattr(x, name)("time"))
 
 

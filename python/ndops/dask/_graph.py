@@ -7,16 +7,20 @@ Dask's array query planning has a second, smaller implementation of `dask.array`
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
+import dask
 import dask.array as da
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from .._binding.library import threads
 from .._operands import Array, DType
 from .._operands.arrays import as_array
+from .._operands.numbers import integer
 
 Lazy: TypeAlias = da.Array
 Axes: TypeAlias = tuple[int, ...]
@@ -63,6 +67,83 @@ def merge_chunks(
         if length != 1:
             states = _blockwise(np.asarray, states.dtype, name, [states], lengths=dict.fromkeys(axes, length))
     return states if keepdims else squeeze(states, axes)
+
+
+def fold(
+    x: Lazy,
+    axes: Axes,
+    keepdims: bool,
+    steps: tuple[Callable[[Any], Any], Callable[[Any, Any], Any], Callable[[Any], Any]],
+    dtype: DType,
+    name: str,
+) -> Lazy:
+    """A reduction in three steps: start a state from a chunk, merge two states, and finish the last one.
+
+    A state is an array or a tuple of them, and is never joined to another. The finished one has length 1 along `axes`.
+    """
+    start, merge, finish = steps
+    return da.reduction(
+        x,
+        partial(_start, start),
+        partial(_fold, merge, finish),
+        axes,
+        keepdims,
+        dtype,
+        split_every=fan_in(),
+        combine=partial(_fold, merge, None),
+        name=f"ndops-{name}",
+        concatenate=False,
+        meta=meta(x.ndim if keepdims else x.ndim - len(axes), dtype),
+    )
+
+
+def fan_in() -> Any:
+    """How many states one task merges."""
+    return dask.config.get("split_every", 16)
+
+
+def _start(start: Callable[[Any], Any], chunk: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
+    return chunk if computing_meta else alone(start, chunk)
+
+
+def _flat(nested: Any) -> Iterator[Any]:
+    if isinstance(nested, list):
+        for part in nested:
+            yield from _flat(part)
+    else:
+        yield nested
+
+
+def _fold(merge: Any, finish: Any, states: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
+    if computing_meta:
+        return states if keepdims else meta(states.ndim - len(axis), states.dtype)
+    with np.errstate(all="ignore"), threads(1):
+        state = reduce(merge, _flat(states))
+        if finish is None:
+            return state
+        result = np.asarray(finish(state))
+    return result if keepdims else result.squeeze(axis)
+
+
+def whole_lines(x: Lazy, axes: Axes) -> Lazy:
+    """x with one chunk along `axes`. The other dimensions are cut finer, outermost first, so that no chunk grows."""
+    if all(x.numblocks[dim] == 1 for dim in axes):
+        return x
+    require_sizes(x)
+    chunks: dict[int, int] = dict.fromkeys(axes, -1)
+    growth = math.prod(x.shape[dim] / max(*x.chunks[dim], 1) for dim in axes)
+    for dim in range(x.ndim):
+        if dim not in axes and growth > 1 and (longest := max(x.chunks[dim])) > 1:
+            chunks[dim] = math.ceil(longest / growth)
+            growth *= chunks[dim] / longest
+            if chunks[dim] > 1:
+                break
+    return x.rechunk(chunks)
+
+
+def require_sizes(x: Lazy) -> None:
+    if math.isnan(x.size):
+        raise ValueError("the chunk sizes are unknown: call compute_chunk_sizes()")
 
 
 def reduce_chunks(function: Callable[[Array], Array], x: Lazy, axes: Axes, dtype: DType, name: str) -> Lazy:
@@ -112,3 +193,14 @@ def _merge(merge: Callable[[Array, Axes], Array], joined: Array, axis: Axes, kee
     # Dask also calls this on an empty array, to learn the dtype.
     merged: Array = alone(merge, joined, axis) if all(joined.shape[dim] for dim in axis) else joined
     return merged if keepdims else merged.squeeze(axis)
+
+
+def unchanged(state: Any) -> Any:
+    return state
+
+
+def along_lines(function: Callable[..., Any], x: Lazy, axis: int, **options: Any) -> Lazy:
+    """Apply a function that needs whole lines, and gives a result for each element."""
+    axis = normalize_axis_index(integer("axis", axis), x.ndim)
+    dtype = function(np.zeros(1, x.dtype), axis=0, **options).dtype
+    return elementwise(partial(function, axis=axis, **options), dtype, function.__name__, whole_lines(x, (axis,)))

@@ -15,7 +15,7 @@ import ndops as nd
 
 from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array, DType
-from ._graph import Axes, Lazy, as_lazy, elementwise, merge_chunks, records, reduce_chunks, squeeze
+from ._graph import Axes, Lazy, as_lazy, elementwise, fold, reduce_chunks, squeeze
 from ._summary import summary_states
 
 if TYPE_CHECKING:
@@ -35,33 +35,32 @@ def _reduce(
     return merged(x, axes, keepdims, dtype, name.startswith("nan"))
 
 
-def _total(chunk: Array, axes: Axes, state: DType, skipna: bool, counted: bool) -> Array:
-    total = (nd.nansum if skipna else nd.sum)(chunk, axes, dtype=state["total"], keepdims=True)
+def _total(chunk: Array, axes: Axes, wide: DType, skipna: bool, counted: bool) -> tuple[Any, ...]:
+    total = (nd.nansum if skipna else nd.sum)(chunk, axes, dtype=wide, keepdims=True)
     if not counted:
-        return records(state, total=total)
-    count = math.prod(chunk.shape[dim] for dim in axes)
+        return (total,)
     if skipna and chunk.dtype.kind not in "biu":
-        count -= nd.count_where(chunk, "isnan", axis=axes, keepdims=True)
-    return records(state, total=total, count=count)
+        return total, nd.nancount(chunk, axes, keepdims=True)
+    return total, math.prod(chunk.shape[dim] for dim in axes)
 
 
-def _add_totals(states: Array, axes: Axes) -> Array:
-    fields = {name: states[name] for name in states.dtype.names or ()}
-    return records(states.dtype, **{n: nd.sum(f, axes, dtype=f.dtype, keepdims=True) for n, f in fields.items()})
+def add_states(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(a + b for a, b in zip(first, second, strict=True))
 
 
-def _finish_total(states: Array, dtype: DType, mean: bool) -> Any:
-    return nd.astype(nd.divide(states["total"], states["count"]) if mean else states["total"], dtype)
+def _finish_total(state: tuple[Any, ...], dtype: DType) -> Any:
+    return nd.astype(np.divide(*state) if len(state) == 2 else state[0], dtype)
+
+
+def widest(dtype: DType) -> DType:
+    """What sums and products of this dtype are kept in. Integers wrap around to the same in any order."""
+    return dtype if dtype.kind in "biu" else np.dtype(np.complex128 if dtype.kind == "c" else np.float64)
 
 
 def _totals(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, mean: bool = False) -> Lazy:
-    wide: Any = np.complex128 if dtype.kind == "c" else np.float64
-    if dtype.kind in "biu" and not mean:
-        wide = dtype  # wrapping around gives the same in any order
-    state = np.dtype([("total", wide), ("count", np.int64)] if mean else [("total", wide)])
-    parts = reduce_chunks(partial(_total, axes=axes, state=state, skipna=skipna, counted=mean), x, axes, state, "total")
-    states = merge_chunks(parts, _add_totals, axes, keepdims, "totals")
-    return elementwise(partial(_finish_total, dtype=dtype, mean=mean), dtype, "mean" if mean else "sum", states)
+    start = partial(_total, axes=axes, wide=widest(dtype), skipna=skipna, counted=mean)
+    steps = start, add_states, partial(_finish_total, dtype=dtype)
+    return fold(x, axes, keepdims, steps, dtype, "mean" if mean else "sum")
 
 
 _means = partial(_totals, mean=True)
@@ -95,6 +94,40 @@ def _spreads(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, dd
     states = [summary_states(part, axes, skipna, keepdims) for part in parts]
     finish = partial(_finish_nan_spread if skipna else _finish_spread, dtype=dtype, ddof=ddof, root=root)
     return elementwise(finish, dtype, "std" if root else "var", *states)
+
+
+# The reductions whose results for two chunks merge by an elementwise op.
+_MERGES: dict[str, Any] = {
+    "nancount": np.add,
+    "prod": np.multiply,
+    "nanprod": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+    "nanmin": np.fmin,
+    "nanmax": np.fmax,
+    "any": np.logical_or,
+    "all": np.logical_and,
+}
+
+
+def _result_or_none(name: str, chunk: Array, axes: Axes, wide: DType) -> Any:
+    """A chunk without elements has no extreme."""
+    if name.endswith(("min", "max")) and not all(chunk.shape[dim] for dim in axes):
+        return None
+    return getattr(nd, name)(chunk, axes, dtype=wide, keepdims=True)
+
+
+def _merge_results(name: str, first: Any, second: Any) -> Any:
+    return second if first is None else first if second is None else _MERGES[name](first, second)
+
+
+def by_results(name: str, x: Any, axis: Axis = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Lazy:
+    """The lazy form of a reduction in `_MERGES`."""
+    x = as_lazy(x)
+    axes = axes_of(axis, x.ndim)
+    dtype = getattr(nd, name)(np.zeros([min(1, n) for n in x.shape], x.dtype), axes, dtype=dtype).dtype
+    start = partial(_result_or_none, name, axes=axes, wide=widest(dtype) if "prod" in name else dtype)
+    return fold(x, axes, keepdims, (start, partial(_merge_results, name), partial(nd.astype, dtype=dtype)), dtype, name)
 
 
 def _inexact(dtype: DTypeLike | None) -> DTypeLike | None:

@@ -23,6 +23,8 @@ def op_name(name: str, data: Any, skipna: bool | None) -> str:
 
 def by_xarray(name: str, data: Any, axis: Any, options: dict[str, Any]) -> Any:
     """A variable that has none of the reduced dimensions may be of any dtype, and is xarray's to pass on."""
+    if name.startswith("arg"):
+        return np.zeros_like(data, np.int64)
     variable = xr.Variable([f"dim_{i}" for i in range(data.ndim)], data)
     return getattr(variable, name)(None if axis is None else [], **options).data
 
