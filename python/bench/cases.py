@@ -40,6 +40,7 @@ TARGETS = {
     "groups": (5.0, 1.0),
     "compiled": (1.8, 0.9),
     "programs": (2.5, 0.9),
+    "jobs": (6.0, 4.0),
     "word2vec": (1.5, 1.2),
     "order": (6.0, 1.2),
     "complex": (2.0, 1.0),

@@ -7,6 +7,7 @@ language `output`, the program must print just that.
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 from operator import attrgetter
@@ -176,11 +177,33 @@ def check_word2vec(path, fixture):
     assert sorted(np.loadtxt(saved, str, skiprows=1, usecols=0)) == topics.ravel().tolist()
 
 
+def check_study(path, fixture):
+    compare = runpy.run_path(str(path))["compare"]
+    assert compare(lambda: {"a": 1}, lambda: {"a": 1.0}, np.testing.assert_equal) == {"a": 1}
+    with pytest.raises(AssertionError):
+        compare(lambda: {"a": 1, "b": 2}, lambda: {"a": 1, "b": 3}, np.testing.assert_equal)
+
+
+def check_climate(path, fixture):
+    plot = fixture("tmp_path") / "plot.png"
+    printed = fixture("run_python")(f"""
+        import sys
+        sys.path.insert(0, {str(path.parent)!r})
+        sys.modules["numbagg"] = None  # it would compile for many seconds
+        import climate_study
+        climate_study.main({str(plot)!r})
+    """).stdout
+    assert "Both agree on: normals, smooth anomalies, quantiles, area mean." in printed
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
 CHECKS = {
     "arrays.c": check_c,
     "arrays/main.go": check_go,
+    "climate_study.py": check_climate,
     "demo.py": check_demo,
     "digits_cnn.py": check_digits,
+    "study.py": check_study,
     "word2vec.py": check_word2vec,
 }
 EXAMPLES = ROOT / "examples"
