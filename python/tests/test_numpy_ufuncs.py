@@ -12,7 +12,7 @@ import ndops as nd
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc) and name[0] != "_"}
+UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc) and name in np.__all__}
 EXCEPTIONS = {
     "isnat": "It takes only dates and durations, which ndops has not.",
 }
