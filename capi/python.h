@@ -16,9 +16,10 @@
 typedef struct object object;
 
 /* Each of these becomes a pointer of the same name. */
-#define PYTHON_OBJECTS(X) X(_Py_NoneStruct) X(PyLong_Type) X(PyTuple_Type) X(PyBytes_Type) X(PyFloat_Type) X(PyExc_Exception)
+#define PYTHON_OBJECTS(X) X(_Py_NoneStruct) X(PyLong_Type) X(PyTuple_Type) X(PyBytes_Type) X(PyExc_Exception)
 #define PYTHON_FUNCTIONS(X)                                          \
     X(object *, PyObject_GetItem, object *, object *)                \
+    X(object *, PyDict_GetItem, object *, object *)                  \
     X(object *, PyObject_GetAttr, object *, object *)                \
     X(object *, PyObject_CallFunction, object *, const char *, ...)  \
     X(object *, PyObject_CallFunctionObjArgs, object *, ...)         \

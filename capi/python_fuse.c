@@ -12,7 +12,7 @@
 
 /* plan.py and reads.py have the same numbers and layouts. */
 enum { ABSENT = INT32_MAX, ARENA = INT32_MAX - 1, ARENA_ALIGNMENT = 64 };
-enum { CHECK_NOTHING, CHECK_SAME, CHECK_EQUAL, CHECK_TYPE, CHECK_ARRAY, CHECK_WRITEABLE_ARRAY };
+enum { CHECK_NOTHING, CHECK_SAME, CHECK_EQUAL, CHECK_TYPE, CHECK_BITS, CHECK_ARRAY, CHECK_WRITEABLE_ARRAY };
 enum { STEP_PROGRAM, STEP_MATMUL, STEP_CALL };
 enum { PY_EQ = 2, STACK_VALUES = 128 };
 
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int64_t function, arguments[3];
     int64_t check, expected; /* a value's number, or the address of a layout */
+    int64_t bytes;           /* of a number, for CHECK_BITS */
 } reading;
 
 /* The bytes of an array that was read, relative to its first element. */
@@ -70,7 +71,7 @@ static struct {
     __typeof__(exec_fused) *fused;
     __typeof__(exec_matmul) *matmul;
 } *executors;
-static object *find_executors;
+static object *find_executors, *dict_get, *getattr;
 
 typedef struct {
     const plan *plan;
@@ -108,7 +109,7 @@ static int passes(const call *c, const reading *r, object *o) {
     object *expected = value_at(c, r->expected);
     if (r->check == CHECK_TYPE) return type_of(o) == expected;
     if (o == expected || r->check == CHECK_SAME || type_of(o) != type_of(expected)) return o == expected;
-    if (type_of(o) == PyFloat_Type) return !memcmp(body_of(o), body_of(expected), sizeof(double)); /* for NaN and -0 */
+    if (r->check == CHECK_BITS) return !memcmp(body_of(o), body_of(expected), r->bytes);
     return PyObject_RichCompareBool(o, expected, PY_EQ);
 }
 
@@ -125,13 +126,20 @@ static int overlaps_as_traced(const call *c) {
     return 1;
 }
 
+/* Globals and closure variables are read without the cost of a call. */
+static object *read_value(const call *c, const reading *r) {
+    object *function = value_at(c, r->function), *x = value_at(c, r->arguments[0]);
+    object *y = value_at(c, r->arguments[1]), *z = value_at(c, r->arguments[2]);
+    if (function == getattr && !z) return PyObject_GetAttr(x, y);
+    if (function != dict_get) return PyObject_CallFunctionObjArgs(function, x, y, z, NULL);
+    object *found = PyDict_GetItem(x, y);
+    return retained(found ? found : z);
+}
+
 static int read_values(call *c, object *arguments) {
     for (int64_t i = 0; i < c->plan->n_readings; i++) {
         const reading *r = &c->plan->readings[i];
-        const int64_t *a = r->arguments;
-        c->values[i] = r->function == ABSENT
-                           ? retained(PyTuple_GetItem(arguments, a[0]))
-                           : PyObject_CallFunctionObjArgs(value_at(c, r->function), value_at(c, a[0]), value_at(c, a[1]), value_at(c, a[2]), NULL);
+        c->values[i] = r->function == ABSENT ? retained(PyTuple_GetItem(arguments, r->arguments[0])) : read_value(c, r);
         int fits = c->values[i] ? passes(c, r, c->values[i]) : -1;
         /* If the error is the caller's, a new trace will raise it in its place. */
         if (fits < 0 && PyErr_ExceptionMatches(*(object **)PyExc_Exception)) PyErr_Clear(), fits = 0;
@@ -289,11 +297,11 @@ static object *run_traced(object *self, object *const *arguments, ptrdiff_t coun
 
 static const builtin definitions[] = {{"replay", replay, METH_FASTCALL, NULL}, {"run_traced", run_traced, METH_FASTCALL, NULL}};
 
-/* Returns those two. `given` holds the address of the executors, and the function that fills them in. */
+/* Returns those two. `given` holds the address of the executors, the function that fills them in, dict.get and getattr. */
 object *ndops_internal_python_fuse_builtins(object *given) {
     Py_IncRef(given);
     executors = (void *)PyLong_AsSsize_t(PyTuple_GetItem(given, 0));
-    find_executors = PyTuple_GetItem(given, 1);
+    find_executors = PyTuple_GetItem(given, 1), dict_get = PyTuple_GetItem(given, 2), getattr = PyTuple_GetItem(given, 3);
     object *functions[] = {PyCFunction_NewEx(&definitions[0], NULL, NULL), PyCFunction_NewEx(&definitions[1], NULL, NULL)};
     return tuple_of(functions, 2);
 }

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 # As in capi/python_fuse.c.
-NOTHING, SAME, EQUAL, TYPE, ARRAY, WRITEABLE_ARRAY = range(6)
+NOTHING, SAME, EQUAL, TYPE, BITS, ARRAY, WRITEABLE_ARRAY = range(7)
 _MAX_ARGUMENTS = 3
 
 
@@ -36,6 +36,12 @@ class Reading:
 def _name(argument: Any) -> Any:
     kind = type(argument)
     return argument if kind is Reading else (kind, argument) if kind is str or kind is int else id(argument)
+
+
+def _is_inexact(value: Any) -> bool:
+    return type(value) in (float, complex) or (
+        isinstance(value, np.generic) and (value.dtype.kind in "fc" or value.dtype.name == "bfloat16")
+    )
 
 
 def _pair(first: Any, second: Any) -> tuple[Any, ...]:
@@ -75,8 +81,5 @@ class Readings:
         return self.pin(self.read(function, *arguments))
 
     def pin(self, reading: Reading) -> Any:
-        if isinstance(reading.value, np.generic | complex):  # equality would not do for NaN and the two zeros
-            reading.require(TYPE)
-            self.read(repr if type(reading.value) is complex else np.generic.tobytes, reading).require(EQUAL)
-            return reading.value
-        return reading.require(EQUAL)
+        # Equality would not do for NaN and the two zeros.
+        return reading.require(BITS if _is_inexact(reading.value) else EQUAL)

@@ -23,4 +23,4 @@ loader.in_forked_child(_forget_executors)
 
 _signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)
 _builtins = _signature(("ndops_internal_python_fuse_builtins", library.handle))
-replay, run_traced = _builtins((ctypes.addressof(_executors), _find_executors))
+replay, run_traced = _builtins((ctypes.addressof(_executors), _find_executors, dict.get, getattr))

@@ -108,7 +108,8 @@ class Packer:
             expected = self.layout(view_of(None, reading.value))
         else:
             expected = self.number(reading.expected)
-        return [*source, *[_ABSENT] * (4 - len(source)), reading.check, expected]
+        size = np.asarray(reading.value).nbytes if reading.check == reads.BITS else 0
+        return [*source, *[_ABSENT] * (4 - len(source)), reading.check, expected, size]
 
     def overlaps(self, outside: Sequence[Buffer], written: Collection[Buffer]) -> list[int]:
         """What an assignment means depends on which other arrays share the memory."""
