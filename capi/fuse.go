@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"ndops/core"
@@ -80,6 +81,27 @@ func goFused(program *C.ndops_program, inputs *unsafe.Pointer, inputInfos **C.in
 		c.err = c.program.Run(c.inputs, c.outputs, optionsOf(options))
 	}
 	return statusOf(c.err)
+}
+
+// goFusedAgain is goFused for a caller whose program and shape-infos never change, and that keeps a word for their
+// ticket. The pointers to the outputs follow those to the inputs.
+//
+//export goFusedAgain
+func goFusedAgain(program *C.ndops_program, arrays *unsafe.Pointer, inputInfos, outputInfos **C.int64_t,
+	word *C.uint64_t, options *C.ndops_options) (code C.int32_t) {
+	defer rescue(guard(), &code)
+	pointers, kept := unsafe.Slice(arrays, program.n_inputs+program.n_outputs), (*uint64)(unsafe.Pointer(word))
+	if done, err := fuse.Ticket(atomic.LoadUint64(kept)).Repeat(pointers, optionsOf(options)); done {
+		return statusOf(err)
+	}
+	c := fusedCalls.Get()
+	defer c.release()
+	if c.decode(program, arrays, inputInfos, &pointers[program.n_inputs], outputInfos); c.err != nil {
+		return statusOf(c.err)
+	}
+	ticket, err := c.program.RunForTicket(c.inputs, c.outputs, optionsOf(options))
+	atomic.StoreUint64(kept, uint64(ticket))
+	return statusOf(err)
 }
 
 //export goExplainFused

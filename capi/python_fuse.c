@@ -7,8 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "ndops.h"
 #include "python.h"
+#include "shim.h"
 
 /* plan.py and reads.py have the same numbers and layouts. */
 enum { ABSENT = INT32_MAX, ARENA = INT32_MAX - 1, ARENA_ALIGNMENT = 64 };
@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     int64_t kind;
     int64_t what; /* the address of the program, or the number of the function */
+    uint64_t ticket; /* the library's, and all of a plan that ever changes */
     int64_t n_inputs, n_outputs;
     const void *const *inputs, *const *outputs; /* for each its shape-info, or for a call its layout */
     operand operands[];
@@ -68,7 +69,7 @@ typedef struct {
 
 /* Python fills these in. A forked child has its own copy of the library, so there they are NULL until it is loaded. */
 static struct {
-    __typeof__(exec_fused) *fused;
+    __typeof__(ndops_internal_fused_again) *fused;
     __typeof__(exec_matmul) *matmul;
 } *executors;
 static object *find_executors, *dict_get, *getattr;
@@ -178,8 +179,8 @@ static int32_t execute(const call *c, const step *s, const ndops_options *option
     void *data[NDOPS_FUSE_MAX_INPUTS + NDOPS_FUSE_MAX_OUTPUTS];
     for (int64_t i = 0; i < s->n_inputs + s->n_outputs; i++) data[i] = address_of(c, s->operands[i]);
     if (s->kind == STEP_MATMUL) return executors->matmul(data[0], s->inputs[0], data[1], s->inputs[1], data[2], s->outputs[0], options);
-    return executors->fused((ndops_program *)s->what, (const void **)data, (const int64_t **)s->inputs, data + s->n_inputs,
-                            (const int64_t **)s->outputs, options);
+    return executors->fused((ndops_program *)s->what, data, (const int64_t **)s->inputs, (const int64_t **)s->outputs,
+                            (uint64_t *)&s->ticket, options);
 }
 
 static const step *after(const step *s) {

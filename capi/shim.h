@@ -40,6 +40,8 @@ void *shim_find_symbol(const char *name); /* anywhere in the process, or NULL */
 
 /* For the Python package alone, which ships with its own library. These may change in any release. */
 int32_t ndops_internal_python_poll(void *hook);
+int32_t ndops_internal_fused_again(const ndops_program *program, void **arrays, const int64_t *const *input_infos,
+                                   const int64_t *const *output_infos, uint64_t *ticket, const ndops_options *options);
 const void *ndops_internal_settings(void);
 int32_t ndops_internal_inherit(const void *settings);
 int32_t ndops_internal_take_warnings(char *lines, int64_t capacity);

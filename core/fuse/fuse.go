@@ -54,21 +54,27 @@ func (p *Program) Apply(op ops.Op, args ...Value) Value { return p.Add(Step{Op: 
 // Run computes the outputs. Each must have its value's shape, and a type of its kind or a higher one.
 // An output may overlap inputs, but not another output.
 func (p *Program) Run(inputs, outputs []core.Array, options *core.Options) (err error) {
+	_, err = p.RunForTicket(inputs, outputs, options)
+	return err
+}
+
+// RunForTicket is Run, for a caller that will make the same small call again and again.
+func (p *Program) RunForTicket(inputs, outputs []core.Array, options *core.Options) (_ Ticket, err error) {
 	call := pool.Begin("fused", (*pool.Options)(options))
 	defer call.End(&err)
 	r := runners.Get()
 	defer r.release()
 	if done, err := r.recall(call, p, inputs, outputs); done {
-		return err
+		return Ticket(r.hash), err
 	}
 	if err := r.plan(call.ISA, p, inputs, outputs); err != nil {
-		return err
+		return 0, err
 	}
 	if err := r.run(call, 0); err != nil {
-		return err
+		return 0, err
 	}
 	r.keepScript()
-	return nil
+	return Ticket(r.hash), nil
 }
 
 // Explain describes the passes that Run would make, a line for each.

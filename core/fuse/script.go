@@ -20,6 +20,7 @@ import (
 // A script knows arrays by number: first the inputs, then the outputs, and then its temporaries.
 type script struct {
 	key     []int
+	hash    uint64           // of the key
 	strokes []*engine.Stroke // nil if the call cannot be repeated
 	spans   []span           // of the inputs and the outputs
 	inputs  int
@@ -102,7 +103,7 @@ func (r *recorder) describe(call *pool.Call, p *Program, inputs, outputs []core.
 
 // recall repeats the script of a call, and reports whether that has done the work. If there is none, it may start one.
 func (r *recorder) recall(call *pool.Call, p *Program, inputs, outputs []core.Array) (done bool, err error) {
-	if r.script = nil; env.Watching() || !jit.Available(call.ISA) || !r.describe(call, p, inputs, outputs) {
+	if r.script, r.hash = nil, 0; env.Watching() || !jit.Available(call.ISA) || !r.describe(call, p, inputs, outputs) {
 		return false, nil
 	}
 	place := r.hash % uint64(len(scripts))
@@ -117,10 +118,33 @@ func (r *recorder) recall(call *pool.Call, p *Program, inputs, outputs []core.Ar
 		}
 	}
 	if sightings[place].Swap(r.hash) == r.hash {
-		r.script = &script{key: slices.Clone(r.key), inputs: len(inputs)}
+		r.script = &script{key: slices.Clone(r.key), hash: r.hash, inputs: len(inputs)}
 		scripts[place].Store(&script{key: r.script.key}) // until it turns out that the call can be repeated
 	}
 	return false, nil
+}
+
+// A Ticket names a program together with the types and layouts of its arrays. The zero Ticket names none.
+type Ticket uint64
+
+// Repeat does what the call that gave the ticket did, on other arrays of the very same types and layouts: first the
+// inputs, then the outputs. It checks none of that, and so is quicker than Run. Unless it is done, call Run instead.
+func (t Ticket) Repeat(arrays []unsafe.Pointer, options *core.Options) (done bool, err error) {
+	s := scripts[uint64(t)%uint64(len(scripts))].Load()
+	if s == nil || s.hash != uint64(t) || s.strokes == nil || len(arrays) != len(s.spans) || env.Watching() {
+		return false, nil
+	}
+	call := pool.Begin("fused", (*pool.Options)(options))
+	defer call.End(&err)
+	done = true // if a fault ends the call
+	if !jit.Available(call.ISA) || s.key[0] != int(call.ISA) || s.key[1] != int(env.FlushSubnormals.Get()) || !s.fits(arrays) || !s.hold() {
+		return false, nil
+	}
+	defer s.release(len(s.strokes))
+	r := runners.Get()
+	defer r.release()
+	r.arrays = append(r.arrays[:0], arrays...)
+	return r.repeat(call, s)
 }
 
 // meet reports whether the spans of two arrays do.

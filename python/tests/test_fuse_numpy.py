@@ -258,6 +258,19 @@ def test_ctrl_c_ends_a_long_run_of_short_steps():
     assert 0 < done[0] < 1000
 
 
+def test_a_repeated_call_follows_values_overlaps_and_settings(env):
+    fused = nd.fuse(lambda x, y, p: np.sin(x) ** p * y)
+    for x, p in [(0.5, 2.0)] * 4 + [(0.5, 3.0)] * 4 + [(1e22, 3.0), (0.25, 0.5)]:
+        x, p = np.full(40, x), np.array(p)
+        np.testing.assert_array_equal(fused(x, x + 1, p), nd.power(nd.sin(x), p) * (x + 1))
+    halve, memory = nd.fuse(lambda x: x * 0.5 + x * 0), np.zeros(200)
+    for start in [100] * 4 + [1] * 4 + [2, 0, 100]:
+        memory[:] = np.arange(200)
+        assert halve(memory[:50], out=memory[start:][:50]).tolist() == [i / 2 for i in range(50)]
+    for env.flush_subnormals in [False] * 4 + [True] * 4 + [False]:
+        assert halve(np.full(50, 1e-310)).any() != env.flush_subnormals
+
+
 def test_many_threads_share_a_function():
     fused, wrong = nd.fuse(lambda x, k: np.sort((x * k)[::-1] @ np.eye(len(x)))[1:] + 1), []
 

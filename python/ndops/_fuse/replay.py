@@ -12,7 +12,7 @@ _executors = (ctypes.c_void_p * 2)()
 
 
 def _find_executors() -> None:
-    _executors[:] = [address_of(library.handle.exec_fused), address_of(library.handle.exec_matmul)]
+    _executors[:] = [address_of(library.handle.ndops_internal_fused_again), address_of(library.handle.exec_matmul)]
 
 
 def _forget_executors() -> None:

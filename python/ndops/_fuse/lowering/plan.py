@@ -165,7 +165,7 @@ def pack(
             head = (_PROGRAM, packer.program(item)) if isinstance(item, Program) else (_MATMUL, 0)
             tables = [*map(packer.shape_info, item.inputs)], [*map(packer.shape_info, item.outputs)]
             operands += item.outputs
-        step_words += *head, len(item.inputs), len(item.outputs), *map(packer.words, tables)
+        step_words += *head, 0, len(item.inputs), len(item.outputs), *map(packer.words, tables)
         for view in operands:
             step_words += operand(view)
 
@@ -174,5 +174,5 @@ def pack(
     words += packer.overlaps(outside, written)
     words += packer.number(_allocator(memory.arena_bytes)) if memory.arena_bytes else _ABSENT, arena
     words += len(results), packer.words(result_words), _ABSENT if assemble is None else packer.number(assemble)
-    words += len(work), packer.words(step_words)
+    words += len(work), packer.words(step_words)  # C writes each step's ticket there
     return struct.pack(f"{len(words)}q", *words), tuple(packer.held)
