@@ -36,6 +36,11 @@ const (
 // work is the cost of ordering a line, in additions.
 func work(n int) int { return n * (4 + bits.Len(uint(n))) }
 
+// workers is the most that the lines may get.
+func (j *lineJob) workers() int {
+	return j.call.Workers(int(min(float64(work(j.lines.Length))*float64(j.lines.Count), 1<<60)), 0)
+}
+
 // suitsStrips decides by the shape and the layout alone. Selecting within a run is quicker than sorting it,
 // most of all if it is a run already.
 func suitsStrips(isa kernel.ISA, l *engine.Lines, keySize int, selecting bool) bool {
@@ -55,6 +60,9 @@ func (j *lineJob) stripLanes(keySize, lineBytes int) int {
 	lanes := max(nearBytes/lineBytes, 1)
 	if !j.lines.Along { // wide rows are read faster
 		lanes = max(lanes, min(tileBytes/lineBytes, widestRow/keySize))
+		if 4*tileBytes*j.workers() <= scratchBytes {
+			lanes = max(lanes, min(2*tileBytes/lineBytes, 2*fullLine))
+		}
 	}
 	return max(lanes&^(fullLine-1), sorting.Lanes(j.call.ISA, keySize))
 }
@@ -62,11 +70,9 @@ func (j *lineJob) stripLanes(keySize, lineBytes int) int {
 // runLanes is how many lines a tile of runs should have, if each takes so many bytes.
 func (j *lineJob) runLanes(lineBytes int) int {
 	const nearBytes = 16 << 10
-	l := j.lines
 	lanes := max(nearBytes/lineBytes&^(fullLine-1), 1)
-	if !l.Along {
-		workers := j.call.Workers(work(l.Length)*l.Count, 0)
-		lanes = max(lanes, min(fullLine, scratchBytes/workers/lineBytes))
+	if !j.lines.Along {
+		lanes = max(lanes, min(fullLine, scratchBytes/j.workers()/lineBytes))
 	}
 	return lanes
 }

@@ -153,7 +153,7 @@ func (j *quantiler) run(x, z engine.Array, axes tad.Axes) (method string, err er
 		l.Divide(engine.Division{Form: engine.InLanes, Lanes: j.stripLanes(j.KeySize, lineBytes), Piece: n, Work: work(n) / 2})
 		return "strips", j.runTiles()
 	}
-	lanes, workers := j.runLanes(lineBytes), j.call.Workers(selectionWork*n*l.Count, 0)
+	lanes, workers := j.runLanes(lineBytes), j.workers()
 	if n >= shortestSieved && (n > longLine && l.Count < 2*workers || workers*lineBytes > scratchBytes ||
 		lineBytes > 8*tileBytes || !l.Along && lanes < min(fullLine/2, l.Abreast)) {
 		return "sieves", j.bySieves()

@@ -28,7 +28,7 @@ func (j *quantiler) bySieves() error {
 	}
 	v := &siever{quantiler: j, plan: sorting.PlanSieve(&j.Quantiles, l.Length, scratchBytes/lanes)}
 	// The workers' chunks take a quarter as much as the sieves, at most.
-	chunkBytes := min(4*tileBytes, scratchBytes/4/j.call.Workers(selectionWork*l.Length*l.Count, 0))
+	chunkBytes := min(4*tileBytes, scratchBytes/4/j.workers())
 	v.chunk = max(256, min(v.plan.Chunk(), chunkBytes/j.KeySize/lanes))
 	j.divideInRuns(engine.Division{Lanes: lanes, PartLength: max(v.chunk, (1<<17)/lanes), Work: selectionWork * l.Length})
 	v.sieveBytes = v.plan.Bytes()

@@ -19,6 +19,7 @@ func (g keyed) convert(element vec.Type, prepare func(field func(string) vec.Val
 			k.Advance(keyVector)
 			e.Advance(g.Lanes * element.Size())
 		})
+		g.Prefetch(e.Index(ahead, 1).Offset(-1)) // a row that is not aligned ends in one more cache line
 		keys.Advance(keyRow)
 		elements.Advance(elementRow)
 	})
