@@ -187,7 +187,7 @@ var samples = []struct {
 	{"squared_error", squaredError, op.Float32, [][2]int{{1, 32 << 10}, {1, 4 << 20}}},
 	{"weighted_mean", weightedMean, op.Float32, [][2]int{{1, 4 << 20}}},
 	{"layer_norm", layerNorm, op.Float32, [][2]int{{4096, 768}, {128, 768}, {40000, 64}}},
-	{"written_layer_norm", writtenLayerNorm, op.Float32, [][2]int{{4096, 768}, {128, 768}}},
+	{"written_layer_norm", writtenLayerNorm, op.Float32, [][2]int{{4096, 768}, {4000, 1000}, {128, 768}, {100, 1000}}},
 	{"softmax", softmaxAlong(1), op.Float32, [][2]int{{4000, 1000}, {400000, 10}, {64, 50000}}},
 	{"softmax_down", softmaxAlong(0), op.Float32, [][2]int{{100, 40000}, {2000, 2000}}},
 	{"inner_softmax", innerSoftmax, op.Float32, [][2]int{{4000, 1000}}},

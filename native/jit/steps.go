@@ -12,17 +12,18 @@ import (
 type Kind uint8
 
 // The kinds of step. Those up to ShortApply have a value, and are numbered from 0 in their order.
-// A Read, a Write and a Prefetch each take the next stream of loop.ChainArgs.
+// A Read, a Write and either prefetch each take the next stream of loop.ChainArgs.
 const (
-	Read       Kind = iota // reads elements of DType, at its Pace, Number steps apart
-	Map                    // is the elementwise Op, on operands of DType
-	Cast                   // converts to DType
-	Apply                  // is the Apply of Op's reducer for DType
-	ShortApply             // is that of the reducer's Short form
-	Write                  // writes its argument, Number steps apart
-	Fold                   // takes its arguments into the first pass of Op's reducer for DType, whose state starts at slot Number
-	Prefetch               // fetches elements of DType
-	Width                  // promises that every row has Number elements
+	Read        Kind = iota // reads elements of DType, at its Pace, Number steps apart
+	Map                     // is the elementwise Op, on operands of DType
+	Cast                    // converts to DType
+	Apply                   // is the Apply of Op's reducer for DType
+	ShortApply              // is that of the reducer's Short form
+	Write                   // writes its argument, Number steps apart
+	Fold                    // takes its arguments into the first pass of Op's reducer for DType, whose state starts at slot Number
+	Prefetch                // fetches elements of DType
+	PrefetchFar             // does so for a later block
+	Width                   // promises that every row has Number elements
 )
 
 // A Step is a part of the description of a loop. It has no padding, so that a list of them is its own key.
@@ -54,8 +55,8 @@ func chainOf(target *vec.Target, steps []Step) *loop.Chain {
 			chain.Links = append(chain.Links, loop.Link{Stream: loop.Stream{Index: stream, Step: int(s.Number)}, Type: catalogue.Lane(s.DType), Pace: s.Pace})
 		case Write:
 			chain.Outlets = append(chain.Outlets, loop.Outlet{Link: args[0], Stream: loop.Stream{Index: stream, Step: int(s.Number)}})
-		case Prefetch:
-			chain.Hints = append(chain.Hints, loop.Hint{Stream: stream, Size: s.DType.Size()})
+		case Prefetch, PrefetchFar:
+			chain.Hints = append(chain.Hints, loop.Hint{Stream: stream, Size: s.DType.Size(), Far: s.Kind == PrefetchFar})
 		case Width:
 			chain.Width = int(s.Number)
 		case Fold:
@@ -68,7 +69,7 @@ func chainOf(target *vec.Target, steps []Step) *loop.Chain {
 		if s.Kind <= ShortApply {
 			types = append(types, s.Result)
 		}
-		if s.Kind == Read || s.Kind == Write || s.Kind == Prefetch {
+		if s.Kind == Read || s.Kind == Write || s.Kind == Prefetch || s.Kind == PrefetchFar {
 			stream++
 		}
 	}

@@ -285,7 +285,7 @@ func (p *Program) addChain(sinks []sink, hints []Value) bool {
 		p.steps = append(p.steps, jit.Step{Kind: jit.Width, Number: int16(p.width)})
 	}
 	for _, v := range hints {
-		p.steps, p.streams = append(p.steps, jit.Step{Kind: jit.Prefetch, DType: p.nodes[v].dtype}), append(p.streams, stream{v, jit.Prefetch})
+		p.steps, p.streams = append(p.steps, jit.Step{Kind: either(p.nodes[v].kind == bufferNode, jit.PrefetchFar, jit.Prefetch), DType: p.nodes[v].dtype}), append(p.streams, stream{v, jit.Prefetch})
 	}
 	if c.streams = p.streams[firstStream:]; len(c.streams) > loop.MaxStreams {
 		return false

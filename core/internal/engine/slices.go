@@ -19,7 +19,8 @@ import (
 
 const (
 	// sliceBytes is the size of a tile's widest value, if its TADs allow. It is never over mostSliceBytes.
-	sliceBytes, mostSliceBytes = 16 << 10, 512 << 10
+	// A tile that stayed in the first-level cache would spend a third of its time between kernels.
+	sliceBytes, mostSliceBytes = 64 << 10, 512 << 10
 	// A tile across runs is at least sliceRowBytes wide, or memory would deliver it slowly.
 	sliceRowBytes = 512
 	// Shorter TADs than shortSlice are transposed, if there are fewSlices of them.
@@ -109,9 +110,9 @@ func SliceTiles(tads, abreast, length, size int, along bool) (form Form, lanes i
 	if length < 2 || length > mostSliceBytes || tads == 0 {
 		return InRuns, 0
 	}
-	form, lanes = InRuns, max(1, sliceBytes/(length*size))
+	form, lanes = InRuns, max(1, sliceBytes/(length*max(4, size)))
 	if !along || length < shortSlice && abreast >= fewSlices {
-		form, lanes = InLanes, ints.RoundUp(max(lanes, sliceRowBytes/size), kernel.VectorBytes)
+		form, lanes = InLanes, max(lanes&^(kernel.VectorBytes-1), ints.RoundUp(sliceRowBytes/size, kernel.VectorBytes))
 	}
 	lanes = min(lanes, abreast, kernel.SlotLanes)
 	switch all := tads * length; {

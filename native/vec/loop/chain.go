@@ -54,8 +54,11 @@ type Outlet struct {
 	Stream Stream
 }
 
-// A Hint is a stream of elements of some size that is only prefetched.
-type Hint struct{ Stream, Size int }
+// A Hint is a stream of elements of some size that is only prefetched. Far says that they are not needed soon.
+type Hint struct {
+	Stream, Size int
+	Far          bool
+}
 
 // A Sink is a fold that takes in links. Its step reads nothing else, and it keeps nothing.
 type Sink struct {
@@ -224,7 +227,7 @@ func (c *chaining) take(lanes int, links ...int) {
 // chooseVectors says how many vectors a turn takes. Several hide each other's latency, but cost registers, and time to compile.
 func (c *chaining) chooseVectors() int {
 	switch {
-	case c.stepped || c.length > 10*c.Target.Registers:
+	case c.stepped || c.length > 5*c.Target.Registers:
 		return 1
 	case c.length*max(1, len(c.chain.Sinks)) > c.Target.Registers:
 		return 2

@@ -43,7 +43,11 @@ func (c *chaining) inParts() {
 func (c *chaining) prefetch(elements int) {
 	for _, h := range c.hints {
 		for offset := 0; offset < elements*h.Size; offset += vec.CacheLine {
-			c.Prefetch(c.pointers[h.Stream].Index(c.column, h.Size).Offset(offset))
+			if at := c.pointers[h.Stream].Index(c.column, h.Size).Offset(offset); h.Far {
+				c.PrefetchFar(at)
+			} else {
+				c.Prefetch(at)
+			}
 		}
 	}
 }
