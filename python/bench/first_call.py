@@ -6,6 +6,7 @@ Run it as `python -m bench.first_call`. Every library is imported before the clo
 from __future__ import annotations
 
 import functools
+import gc
 import time
 import timeit
 import types
@@ -29,6 +30,7 @@ def thirty_steps(x, y):
 
 
 def seconds(call: Callable[[], Any]) -> float:
+    gc.collect()  # with these libraries loaded, a collection that fell due would take longer than the call
     start = time.perf_counter()
     np.asarray(call())
     return time.perf_counter() - start
