@@ -8,7 +8,7 @@
 enum {
     NDOPS_OP_ABS = 1, /* |x| */
     NDOPS_OP_NEGATIVE = 2, /* −x */
-    NDOPS_OP_SIGN = 3, /* −1, 0 or 1, as x is below, at or above 0 */
+    NDOPS_OP_SIGN = 3, /* −1, 0 or 1, as x is below, at or above 0; x/|x| for a complex x */
     NDOPS_OP_CEIL = 4, /* ⌈x⌉ */
     NDOPS_OP_FLOOR = 5, /* ⌊x⌋ */
     NDOPS_OP_TRUNC = 6, /* x, rounded towards 0 */

@@ -9,7 +9,7 @@ type Op int32
 const (
 	Abs                     Op = 1   // |x|
 	Negative                Op = 2   // −x
-	Sign                    Op = 3   // −1, 0 or 1, as x is below, at or above 0
+	Sign                    Op = 3   // −1, 0 or 1, as x is below, at or above 0; x/|x| for a complex x
 	Ceil                    Op = 4   // ⌈x⌉
 	Floor                   Op = 5   // ⌊x⌋
 	Trunc                   Op = 6   // x, rounded towards 0

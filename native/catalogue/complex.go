@@ -88,6 +88,14 @@ func inOrder(x, y vec.Value) vec.Value {
 	return a.Less(c).And(isNumber(b)).And(isNumber(d)).Or(a.Equal(c).And(b.LessEqual(d)))
 }
 
+// before is the mask of x < y, in the same order.
+func before(x, y vec.Value) vec.Value {
+	if !x.IsComplex() {
+		return x.Less(y)
+	}
+	return inOrder(x, y).AndNot(x.Equal(y))
+}
+
 // complexProduct keeps a fraction near 1 and an exponent apart, as product does for floats.
 func complexProduct(factor term, t op.DType) Reduction {
 	normalised := func(z, exponent vec.Value) values {

@@ -25,7 +25,7 @@ var _ = define("extremes", op.Reduce,
 	Op{Number: 426, Name: "abs_min", ND4J: "AMin", Doc: "the least |x|", Types: norms, Traits: op.NeedsElements, Reduction: extremes(of(modulus), lowest)},
 	Op{Number: 427, Name: "any", Doc: "whether some x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, highest)},
 	Op{Number: 428, Name: "all", Doc: "whether every x ≠ 0", Types: truthValues, Traits: op.Logical | op.Settles, Reduction: extremes(element, lowest)},
-	Op{Number: 444, Name: "ptp", Doc: "max − min; integers wrap around", Types: numbers, Traits: op.NeedsElements,
+	Op{Number: 444, Name: "ptp", Doc: "max − min; integers wrap around", Types: orComplex(numbers), Traits: op.NeedsElements,
 		Reduction: then(extremes(element, lowest, highest), func(_ *vec.Graph, ends values) vec.Value { return ends[1].Sub(ends[0]) })},
 )
 

@@ -52,6 +52,18 @@ func Angle(z vec.Value) vec.Value {
 	return Atan2(y, x)
 }
 
+// ComplexSign is z/|z|, or 0 at 0. One infinite part gives its own direction, and two give NaN.
+func ComplexSign(z vec.Value) vec.Value {
+	x, y := z.Parts()
+	r := reachOf(x, y)
+	size := sumOfSquares(r.scaled(x), r.scaled(y)).Sqrt()
+	part := func(own, other vec.Value) vec.Value {
+		finite := size.Equal(0).Select(0, r.scaled(own).Div(size))
+		return own.IsInf().Xor(other.IsInf()).Select(own.IsInf().Select(own.Const(1).CopySign(own), 0), finite)
+	}
+	return vec.Pair(part(x, y), part(y, x))
+}
+
 // ComplexQuotient is z/w, by Smith's method. A zero divisor or an infinite operand may give NaN in both parts.
 func ComplexQuotient(z, w vec.Value) vec.Value {
 	a, b := z.Parts()

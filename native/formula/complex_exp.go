@@ -92,6 +92,18 @@ func ComplexExp(z vec.Value) vec.Value {
 	return expOfParts(z, expBySquaring(n.NegMulAdd(low, n.NegMulAdd(high, x))), n, sin, cos)
 }
 
+// ComplexExp2 is 2ᶻ. Its angle y·ln 2 is kept in two parts, since rounding it would cost digits as y grows.
+func ComplexExp2(z vec.Value) vec.Value {
+	x, y := z.Parts()
+	x = x.Clamp(-2*complexExpLimit, 2*complexExpLimit)
+	n := x.Round()
+	high, low, _ := ln2.parts(y, 0)
+	turn, rest := product(y, y.Const(high))
+	sin, cos := sinCos(turn)
+	restSin, restCos := sinCos(y.MulAdd(low, rest))
+	return expOfParts(z, smallExp2(x.Sub(n)), n, sin.MulAdd(restCos, cos.Mul(restSin)), cos.MulSub(restCos, sin.Mul(restSin)))
+}
+
 // ComplexExpm1 is eᶻ − 1.
 func ComplexExpm1(z vec.Value) vec.Value {
 	x, y := z.Parts()

@@ -191,10 +191,38 @@ def test_order_is_numpys(name, dtype, isa):
 
 
 @both_complex
-@pytest.mark.parametrize("name", ["maximum", "minimum"])
-def test_the_greater_of_two_is_numpys(name, dtype, isa):
+@pytest.mark.parametrize("name", "maximum minimum fmax fmin less less_equal greater greater_equal".split())
+def test_the_order_of_two_is_numpys(name, dtype, isa):
     z = grid([-1, 1, 2, math.inf, math.nan], dtype)
     assert same_bits(getattr(nd, name)(z[:, None], z), getattr(np, name)(z[:, None], z))
+
+
+@both_complex
+def test_sign_and_rint_of_special_and_extreme_numbers(dtype, isa):
+    z = grid(SPECIAL, dtype)
+    assert same_bits(nd.rint(z), np.rint(z))
+    for part in np.real, np.imag:
+        np.testing.assert_allclose(part(nd.sign(z)), part(np.sign(z)), rtol=2 * np.finfo(dtype).eps)
+    z = hard_points(dtype, 2000)
+    assert abs(nd.sign(z) - np.sign(z.astype(np.clongdouble))).max() <= 2 * np.finfo(dtype).eps
+
+
+@both_complex
+def test_exp2_is_exact_for_whole_numbers_and_keeps_its_digits_after_many_turns(dtype, isa):
+    z = np.array([0, 10, -149, 127, -math.inf, math.inf], dtype)
+    assert nd.exp2(z).tolist() == [1, 1024, 2.0**-149, 2.0**127, 0, math.inf]
+    z = from_parts(np.array([[-20.3], [0.5]]), np.geomspace(-0.1, -1e14, 40), dtype)
+    with mpmath.workprec(200):
+        error = max(abs(got / 2 ** mpmath.mpc(x) - 1) for got, x in zip(nd.exp2(z).tolist(), z.tolist(), strict=True))
+    assert error <= 2 * np.finfo(dtype).eps
+
+
+def test_every_ufunc_that_numpy_has_for_complex_numbers_takes_them():
+    z = np.array([1 + 2j, 0.5 - 1j])
+    for name, ufunc in vars(np).items():
+        if isinstance(ufunc, np.ufunc) and any(loop.startswith("D") for loop in ufunc.types) and not ufunc.signature:
+            inputs = (z, z[::-1])[: ufunc.nin]
+            np.testing.assert_allclose(getattr(nd, name)(*inputs), ufunc(*inputs), 1e-14, strict=True, err_msg=name)
 
 
 @both_complex

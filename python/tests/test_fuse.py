@@ -290,8 +290,8 @@ def test_a_function_may_be_larger_than_any_one_program():
 
 def test_a_later_reduction_is_refused_before_an_earlier_result_is_written():
     out = np.zeros(A.shape, np.complex64)
-    with pytest.raises(TypeError, match="less does not support dtype complex64"):
-        nd.fuse(lambda z: (z + 1, nd.count_where(z, "<", 1)))(A + 0j, out=(out, None))
+    with pytest.raises(TypeError, match="abs_less does not support dtype complex64"):
+        nd.fuse(lambda z: (z + 1, nd.count_where(z, "abs<", 1)))(A + 0j, out=(out, None))
     assert not out.any()
 
 

@@ -268,7 +268,7 @@ def negative(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
 
 @hide_refused
 def sign(x: ArrayLike, out: Array | None = None, **refused: None) -> Any:
-    """−1, 0 or 1, as x is below, at or above 0.
+    """−1, 0 or 1, as x is below, at or above 0; x/|x| for a complex x.
 
     Elementwise. `out` may be `x`.
     """

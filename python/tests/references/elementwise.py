@@ -224,14 +224,14 @@ def nextafter(x, y):
 EPSILONS = [{"eps": 0}, {"eps": 2}, {"eps": 0.25}]
 
 TRANSFORMS = {
-    **each("sign rint"),
+    **each("sign rint exp2", takes_complex=True),
     **each("sqrt expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan", takes_complex=True),
     **each("sinh cosh tanh arcsinh arccosh arctanh conj", takes_complex=True),
     "real": Reference(np.real, np.abs, takes_complex=True),
     "imag": Reference(np.imag, np.abs, takes_complex=True),
     "angle": Reference(np.angle, AngleTypes(), takes_complex=True),
     **each("abs negative square exp isnan isinf isfinite logical_not", takes_complex=True),
-    **each("exp2 cbrt degrees radians fabs signbit invert bitwise_count"),
+    **each("cbrt degrees radians fabs signbit invert bitwise_count"),
     **each("positive", takes_complex=True),
     "spacing": Reference(spacing, np.spacing, own_digits=True),
     "not_finite": Reference(lambda x: ~np.isfinite(x), np.isfinite, takes_complex=True),
@@ -302,10 +302,11 @@ TRANSFORMS = {
 
 BINARY = {
     **each("add subtract multiply divide equal not_equal logical_and logical_or logical_xor", takes_complex=True),
-    **each("mod fmod floor_divide arctan2 less less_equal greater greater_equal"),
+    **each("mod fmod floor_divide arctan2"),
+    **each("less less_equal greater greater_equal", takes_complex=True),
     **each("bitwise_and bitwise_or bitwise_xor left_shift right_shift"),
     **each("maximum minimum", any_zero=True, takes_complex=True),
-    **each("fmax fmin", any_zero=True),
+    **each("fmax fmin", any_zero=True, takes_complex=True),
     **each("hypot copysign heaviside gcd lcm"),
     **each("logaddexp logaddexp2", greatest_term=lambda x, y: abs(np.maximum(x, y))),
     "nextafter": Reference(nextafter, np.nextafter, own_digits=True),
@@ -350,7 +351,9 @@ BINARY = {
 }
 
 TERNARY = {
-    "clip": Reference(lambda x, low, high: np.minimum(np.maximum(x, low), high), np.maximum, any_zero=True),
+    "clip": Reference(
+        lambda x, low, high: np.minimum(np.maximum(x, low), high), np.maximum, any_zero=True, takes_complex=True
+    ),
 }
 
 REFERENCES = TRANSFORMS | BINARY | TERNARY

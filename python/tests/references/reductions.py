@@ -194,7 +194,7 @@ REFERENCES = {
     "abs_min": Reference(on_floats(lambda x: abs(x).min(axis=1)), real, ALL, ulp=0.5, slack=0, nans=True),
     "any": Reference(lambda x: (x != 0).any(axis=1), always(bool), ALL),
     "all": Reference(lambda x: (x != 0).all(axis=1), always(bool), ALL, nans=True),
-    "ptp": Reference(lambda x: x.max(axis=1) - x.min(axis=1), same, "iuf", ulp=0.5, slack=0, nans=True),
+    "ptp": Reference(lambda x: x.max(axis=1) - x.min(axis=1), same, "iufc", ulp=0.5, slack=0, nans=True),
     "any_nan": Reference(on_floats(lambda x: np.isnan(x).any(axis=1)), always(bool), ALL, nans=True),
     "any_inf": Reference(on_floats(lambda x: np.isinf(x).any(axis=1)), always(bool), ALL, nans=True),
     "all_finite": Reference(on_floats(lambda x: np.isfinite(x).all(axis=1)), always(bool), ALL, nans=True),

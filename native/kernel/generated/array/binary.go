@@ -3570,6 +3570,56 @@ func fmaxFloat64(a *kernel.Args) {
 	}
 }
 
+func fmaxComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v7 == v7
+		v14 := ((v6 == v6) && v13) && !((((v6 < v4) && v13) && (v5 == v5)) || ((v6 == v4) && (v7 <= v5)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v10)) = v15
+		*(*float32)(unsafe.Add(nil, v10+4)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
+	}
+}
+
+func fmaxComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v7 == v7
+		v14 := ((v6 == v6) && v13) && !((((v6 < v4) && v13) && (v5 == v5)) || ((v6 == v4) && (v7 <= v5)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v10)) = v15
+		*(*float64)(unsafe.Add(nil, v10+8)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
+	}
+}
+
 func fmaxFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3640,6 +3690,56 @@ func fminFloat64(a *kernel.Args) {
 		v3 = v3 + -1
 		*(*float64)(unsafe.Add(nil, v8)) = v9
 		v6, v7, v8 = v6+v1, v7+v2, v8+8
+	}
+}
+
+func fminComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v7 == v7
+		v14 := ((v6 == v6) && v13) && !((((v4 < v6) && (v5 == v5)) && v13) || ((v4 == v6) && (v5 <= v7)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v10)) = v15
+		*(*float32)(unsafe.Add(nil, v10+4)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+8
+	}
+}
+
+func fminComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v7 == v7
+		v14 := ((v6 == v6) && v13) && !((((v4 < v6) && (v5 == v5)) && v13) || ((v4 == v6) && (v5 <= v7)))
+		v15, v16 := scalar.Select(v14, v6, v4), scalar.Select(v14, v7, v5)
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v10)) = v15
+		*(*float64)(unsafe.Add(nil, v10+8)) = v16
+		v8, v9, v10 = v8+v1, v9+v2, v10+16
 	}
 }
 

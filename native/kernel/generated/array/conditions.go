@@ -726,6 +726,54 @@ func lessFloat64(a *kernel.Args) {
 	}
 }
 
+func lessComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v4 == v6
+		v14 := ((((v4 < v6) && (v5 == v5)) && (v7 == v7)) || (v13 && (v5 <= v7))) && !(v13 && (v5 == v7))
+		v15 := scalar.Select(v14, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
+func lessComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v4 == v6
+		v14 := ((((v4 < v6) && (v5 == v5)) && (v7 == v7)) || (v13 && (v5 <= v7))) && !(v13 && (v5 == v7))
+		v15 := scalar.Select(v14, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
 func lessFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -948,6 +996,50 @@ func lessEqualFloat64(a *kernel.Args) {
 	}
 }
 
+func lessEqualComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((((v4 < v6) && (v5 == v5)) && (v7 == v7)) || ((v4 == v6) && (v5 <= v7))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
+func lessEqualComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((((v4 < v6) && (v5 == v5)) && (v7 == v7)) || ((v4 == v6) && (v5 <= v7))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
 func lessEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1150,6 +1242,54 @@ func greaterFloat64(a *kernel.Args) {
 		v3 = v3 + -1
 		*(*uint8)(unsafe.Add(nil, v8)) = v9
 		v6, v7, v8 = v6+v1, v7+v2, v8+1
+	}
+}
+
+func greaterComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := v6 == v4
+		v14 := ((((v6 < v4) && (v7 == v7)) && (v5 == v5)) || (v13 && (v7 <= v5))) && !(v13 && (v7 == v5))
+		v15 := scalar.Select(v14, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
+func greaterComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := v6 == v4
+		v14 := ((((v6 < v4) && (v7 == v7)) && (v5 == v5)) || (v13 && (v7 <= v5))) && !(v13 && (v7 == v5))
+		v15 := scalar.Select(v14, uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v15
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 
@@ -1372,6 +1512,50 @@ func greaterEqualFloat64(a *kernel.Args) {
 		v3 = v3 + -1
 		*(*uint8)(unsafe.Add(nil, v8)) = v9
 		v6, v7, v8 = v6+v1, v7+v2, v8+1
+	}
+}
+
+func greaterEqualComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float32
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float32)(unsafe.Add(nil, v8+4))
+		v4, v5 = *(*float32)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float32)(unsafe.Add(nil, v9+4))
+		v6, v7 = *(*float32)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((((v6 < v4) && (v7 == v7)) && (v5 == v5)) || ((v6 == v4) && (v7 <= v5))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
+	}
+}
+
+func greaterEqualComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v4 float64
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	v8, v9, v10 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v11 := *(*float64)(unsafe.Add(nil, v8+8))
+		v4, v5 = *(*float64)(unsafe.Add(nil, v8)), v11
+		v12 := *(*float64)(unsafe.Add(nil, v9+8))
+		v6, v7 = *(*float64)(unsafe.Add(nil, v9)), v12
+		v13 := scalar.Select(((((v6 < v4) && (v7 == v7)) && (v5 == v5)) || ((v6 == v4) && (v7 <= v5))), uint8(0x1), uint8(0x0))
+		v3 = v3 + -1
+		*(*uint8)(unsafe.Add(nil, v10)) = v13
+		v8, v9, v10 = v8+v1, v9+v2, v10+1
 	}
 }
 

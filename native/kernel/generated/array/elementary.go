@@ -4211,6 +4211,226 @@ func exp2Float64(a *kernel.Args) {
 	}
 }
 
+func exp2Complex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := scalar.Min(float64(3000), scalar.Max(float64(-3000), v8))
+		v11, v12 := math.RoundToEven(v10), float64(v9*float64(0.6931471805599453))
+		v13 := math.Float64bits(v12)
+		v14 := math.Float64frombits((v13 & uint64(0x7fffffffffffffff)))
+		v15 := math.FMA(v14, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v16 := v15 - float64(6.755399441055744e+15)
+		v17 := math.FMA(-(v16), float64(6.123233995736766e-17), math.FMA(-(v16), float64(1.5707963267948966), v14))
+		v18, v19, v20 := math.FMA(-(v16), float64(-1.4973849048591698e-33), v17), math.Float64bits(v15), float64(1.099511627776e+12) < v14
+		v21 := scalar.Max(float64(0), math.FMA(v18, v18, -(float64(3.8725919148493183e-121))))
+		v22 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v21, float64(-2.505074007678177e-08)), v21, float64(2.755731356982735e-06))
+		v23 := math.FMA(math.FMA(v22, v21, float64(-0.00019841269829429895)), v21, float64(0.008333333333321896))
+		v24 := math.FMA(math.FMA(v23, v21, float64(-0.1666666666666663)), float64(v18*v21), v18)
+		v25 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v21, float64(2.087568729383381e-09)), v21, float64(-2.7557314071866805e-07))
+		v26 := math.FMA(math.FMA(v25, v21, float64(2.4801587288444234e-05)), v21, float64(-0.0013888888888872325))
+		v27 := math.FMA(math.FMA(math.FMA(v26, v21, float64(0.04166666666666659)), v21, float64(-0.5)), v21, float64(1))
+		v28 := int64(math.Float64bits(math.Float64frombits((v19 << 63)))) < int64(0)
+		v29 := math.Float64bits(scalar.Select(v28, v27, v24)) ^ ((v19 << 62) & uint64(0x8000000000000000))
+		v30 := math.Float64frombits((v29 ^ (v13 & uint64(0x8000000000000000))))
+		if v20 {
+			v30 = scalar.Sin(v12)
+		}
+		v31 := math.Float64bits(scalar.Select(v28, v24, v27)) ^ (((v19 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v32 := math.Float64frombits(v31)
+		if v20 {
+			v32 = scalar.Cos(v12)
+		}
+		v33 := math.FMA(v9, float64(2.3190468138462996e-17), math.FMA(v9, float64(0.6931471805599453), -(v12)))
+		v34 := math.Float64bits(v33)
+		v35 := math.Float64frombits((v34 & uint64(0x7fffffffffffffff)))
+		v36 := math.FMA(v35, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v37 := v36 - float64(6.755399441055744e+15)
+		v38 := math.FMA(-(v37), float64(6.123233995736766e-17), math.FMA(-(v37), float64(1.5707963267948966), v35))
+		v39, v40, v41 := math.FMA(-(v37), float64(-1.4973849048591698e-33), v38), math.Float64bits(v36), float64(1.099511627776e+12) < v35
+		v42 := scalar.Max(float64(0), math.FMA(v39, v39, -(float64(3.8725919148493183e-121))))
+		v43 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v42, float64(-2.505074007678177e-08)), v42, float64(2.755731356982735e-06))
+		v44 := math.FMA(math.FMA(v43, v42, float64(-0.00019841269829429895)), v42, float64(0.008333333333321896))
+		v45 := math.FMA(math.FMA(v44, v42, float64(-0.1666666666666663)), float64(v39*v42), v39)
+		v46 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v42, float64(2.087568729383381e-09)), v42, float64(-2.7557314071866805e-07))
+		v47 := math.FMA(math.FMA(v46, v42, float64(2.4801587288444234e-05)), v42, float64(-0.0013888888888872325))
+		v48 := math.FMA(math.FMA(math.FMA(v47, v42, float64(0.04166666666666659)), v42, float64(-0.5)), v42, float64(1))
+		v49 := int64(math.Float64bits(math.Float64frombits((v40 << 63)))) < int64(0)
+		v50 := math.Float64bits(scalar.Select(v49, v48, v45)) ^ ((v40 << 62) & uint64(0x8000000000000000))
+		v51 := math.Float64frombits((v50 ^ (v34 & uint64(0x8000000000000000))))
+		if v41 {
+			v51 = scalar.Sin(v33)
+		}
+		v52 := math.Float64bits(scalar.Select(v49, v45, v48)) ^ (((v40 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v53 := math.Float64frombits(v52)
+		if v41 {
+			v53 = scalar.Cos(v33)
+		}
+		v54 := v10 - v11
+		v55 := math.FMA(v54, v54, -(float64(3.8725919148493183e-121)))
+		v56 := math.FMA(math.FMA(float64(7.073762521404818e-09), v55, float64(1.3215435414178232e-06)), v55, float64(0.00015403530456818))
+		v57 := math.FMA(math.FMA(float64(4.44988234664042e-10), v55, float64(1.017808718557894e-07)), v55, float64(1.5252733804763646e-05))
+		v58 := math.FMA(math.FMA(v57, v55, float64(0.0013333558146381085)), v55, float64(0.05550410866482226))
+		v59 := math.FMA(math.FMA(math.FMA(v56, v55, float64(0.009618129107594386)), v54, v58), v54, float64(0.2402265069591013))
+		v60, v61, v62 := math.FMA(math.FMA(v59, v54, float64(0.6931471805599453)), v54, float64(1)), math.FMA(v30, v53, float64(v32*v51)), math.FMA(v32, v53, -(float64(v30*v51)))
+		v63, v64 := math.Float64frombits((math.Float64bits(v8)&uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000), math.Float64bits(v9)
+		v65 := math.Float64frombits((v64 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v66, v67 := v63 && !v65, math.Float64bits(v62)
+		v68 := math.Float64frombits((v67 & uint64(0x7fffffffffffffff)))
+		v69 := v68 < float64(2.2250738585072014e-308)
+		v70 := math.Float64bits(scalar.Select(v69, float64(v68*float64(1.8446744073709552e+19)), v68))
+		v71 := v70 + uint64(0x8000000000000)
+		v72 := math.Float64frombits(((v71 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v73 := scalar.Select(v69, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v74 := scalar.Select((v68 == math.Float64frombits(0x7ff0000000000000)), v68, (math.Float64frombits(((v71 >> 52) | uint64(0x4338000000000000))) - v73))
+		v75 := scalar.Select((v68 == float64(0)), math.Float64frombits(0xfff0000000000000), v74)
+		v76 := scalar.Select((float64(0) <= v68), v75, math.Float64frombits(0x7ff8000000000001))
+		v77 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v76+v11))) + float64(6.75539944105779e+15)
+		v78 := math.Float64bits(v77)
+		v79 := v78 >> 1
+		v80 := float64(float64(float64(v60*v72)*math.Float64frombits((v79<<52))) * math.Float64frombits(((v78 - v79) << 52)))
+		v81 := math.Float64frombits((math.Float64bits(v80) ^ (v67 & uint64(0x8000000000000000))))
+		v82, v83 := scalar.Select(v66, scalar.Max(v8, float64(0)), scalar.Select((v62 == v62), v81, v62)), math.Float64bits(v61)
+		v84 := math.Float64frombits((v83 & uint64(0x7fffffffffffffff)))
+		v85 := v84 < float64(2.2250738585072014e-308)
+		v86 := math.Float64bits(scalar.Select(v85, float64(v84*float64(1.8446744073709552e+19)), v84))
+		v87 := v86 + uint64(0x8000000000000)
+		v88 := math.Float64frombits(((v87 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v89 := scalar.Select(v85, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v90 := scalar.Select((v84 == math.Float64frombits(0x7ff0000000000000)), v84, (math.Float64frombits(((v87 >> 52) | uint64(0x4338000000000000))) - v89))
+		v91 := scalar.Select((v84 == float64(0)), math.Float64frombits(0xfff0000000000000), v90)
+		v92 := scalar.Select((float64(0) <= v84), v91, math.Float64frombits(0x7ff8000000000001))
+		v93 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v92+v11))) + float64(6.75539944105779e+15)
+		v94 := math.Float64bits(v93)
+		v95 := v94 >> 1
+		v96 := float64(float64(float64(v60*v88)*math.Float64frombits((v95<<52))) * math.Float64frombits(((v94 - v95) << 52)))
+		v97 := math.Float64frombits((math.Float64bits(v96) ^ (v83 & uint64(0x8000000000000000))))
+		v98 := scalar.Select(((v9 == float64(0)) || (v66 && (v8 < float64(0)))), math.Float64frombits((uint64(0x0) ^ (v64 & uint64(0x8000000000000000)))), scalar.Select((v61 == v61), v97, v61))
+		v99, v100 := float32(v82), float32(v98)
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v99
+		*(*float32)(unsafe.Add(nil, v6+4)) = v100
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func exp2Complex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := scalar.Min(float64(3000), scalar.Max(float64(-3000), v3))
+		v9, v10 := math.RoundToEven(v8), float64(v4*float64(0.6931471805599453))
+		v11 := math.Float64bits(v10)
+		v12 := math.Float64frombits((v11 & uint64(0x7fffffffffffffff)))
+		v13 := math.FMA(v12, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v14 := v13 - float64(6.755399441055744e+15)
+		v15 := math.FMA(-(v14), float64(6.123233995736766e-17), math.FMA(-(v14), float64(1.5707963267948966), v12))
+		v16, v17, v18 := math.FMA(-(v14), float64(-1.4973849048591698e-33), v15), math.Float64bits(v13), float64(1.099511627776e+12) < v12
+		v19 := scalar.Max(float64(0), math.FMA(v16, v16, -(float64(3.8725919148493183e-121))))
+		v20 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v19, float64(-2.505074007678177e-08)), v19, float64(2.755731356982735e-06))
+		v21 := math.FMA(math.FMA(v20, v19, float64(-0.00019841269829429895)), v19, float64(0.008333333333321896))
+		v22 := math.FMA(math.FMA(v21, v19, float64(-0.1666666666666663)), float64(v16*v19), v16)
+		v23 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v19, float64(2.087568729383381e-09)), v19, float64(-2.7557314071866805e-07))
+		v24 := math.FMA(math.FMA(v23, v19, float64(2.4801587288444234e-05)), v19, float64(-0.0013888888888872325))
+		v25 := math.FMA(math.FMA(math.FMA(v24, v19, float64(0.04166666666666659)), v19, float64(-0.5)), v19, float64(1))
+		v26 := int64(math.Float64bits(math.Float64frombits((v17 << 63)))) < int64(0)
+		v27 := math.Float64bits(scalar.Select(v26, v25, v22)) ^ ((v17 << 62) & uint64(0x8000000000000000))
+		v28 := math.Float64frombits((v27 ^ (v11 & uint64(0x8000000000000000))))
+		if v18 {
+			v28 = scalar.Sin(v10)
+		}
+		v29 := math.Float64bits(scalar.Select(v26, v22, v25)) ^ (((v17 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v30 := math.Float64frombits(v29)
+		if v18 {
+			v30 = scalar.Cos(v10)
+		}
+		v31 := math.FMA(v4, float64(2.3190468138462996e-17), math.FMA(v4, float64(0.6931471805599453), -(v10)))
+		v32 := math.Float64bits(v31)
+		v33 := math.Float64frombits((v32 & uint64(0x7fffffffffffffff)))
+		v34 := math.FMA(v33, float64(0.6366197723675814), float64(6.755399441055744e+15))
+		v35 := v34 - float64(6.755399441055744e+15)
+		v36 := math.FMA(-(v35), float64(6.123233995736766e-17), math.FMA(-(v35), float64(1.5707963267948966), v33))
+		v37, v38, v39 := math.FMA(-(v35), float64(-1.4973849048591698e-33), v36), math.Float64bits(v34), float64(1.099511627776e+12) < v33
+		v40 := scalar.Max(float64(0), math.FMA(v37, v37, -(float64(3.8725919148493183e-121))))
+		v41 := math.FMA(math.FMA(float64(1.5895799743783591e-10), v40, float64(-2.505074007678177e-08)), v40, float64(2.755731356982735e-06))
+		v42 := math.FMA(math.FMA(v41, v40, float64(-0.00019841269829429895)), v40, float64(0.008333333333321896))
+		v43 := math.FMA(math.FMA(v42, v40, float64(-0.1666666666666663)), float64(v37*v40), v37)
+		v44 := math.FMA(math.FMA(float64(-1.1357877627353253e-11), v40, float64(2.087568729383381e-09)), v40, float64(-2.7557314071866805e-07))
+		v45 := math.FMA(math.FMA(v44, v40, float64(2.4801587288444234e-05)), v40, float64(-0.0013888888888872325))
+		v46 := math.FMA(math.FMA(math.FMA(v45, v40, float64(0.04166666666666659)), v40, float64(-0.5)), v40, float64(1))
+		v47 := int64(math.Float64bits(math.Float64frombits((v38 << 63)))) < int64(0)
+		v48 := math.Float64bits(scalar.Select(v47, v46, v43)) ^ ((v38 << 62) & uint64(0x8000000000000000))
+		v49 := math.Float64frombits((v48 ^ (v32 & uint64(0x8000000000000000))))
+		if v39 {
+			v49 = scalar.Sin(v31)
+		}
+		v50 := math.Float64bits(scalar.Select(v47, v43, v46)) ^ (((v38 + uint64(0x1)) << 62) & uint64(0x8000000000000000))
+		v51 := math.Float64frombits(v50)
+		if v39 {
+			v51 = scalar.Cos(v31)
+		}
+		v52 := v8 - v9
+		v53 := math.FMA(v52, v52, -(float64(3.8725919148493183e-121)))
+		v54 := math.FMA(math.FMA(float64(7.073762521404818e-09), v53, float64(1.3215435414178232e-06)), v53, float64(0.00015403530456818))
+		v55 := math.FMA(math.FMA(float64(4.44988234664042e-10), v53, float64(1.017808718557894e-07)), v53, float64(1.5252733804763646e-05))
+		v56 := math.FMA(math.FMA(v55, v53, float64(0.0013333558146381085)), v53, float64(0.05550410866482226))
+		v57 := math.FMA(math.FMA(math.FMA(v54, v53, float64(0.009618129107594386)), v52, v56), v52, float64(0.2402265069591013))
+		v58, v59, v60 := math.FMA(math.FMA(v57, v52, float64(0.6931471805599453)), v52, float64(1)), math.FMA(v28, v51, float64(v30*v49)), math.FMA(v30, v51, -(float64(v28*v49)))
+		v61, v62 := math.Float64frombits((math.Float64bits(v3)&uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000), math.Float64bits(v4)
+		v63 := math.Float64frombits((v62 & uint64(0x7fffffffffffffff))) < math.Float64frombits(0x7ff0000000000000)
+		v64, v65 := v61 && !v63, math.Float64bits(v60)
+		v66 := math.Float64frombits((v65 & uint64(0x7fffffffffffffff)))
+		v67 := v66 < float64(2.2250738585072014e-308)
+		v68 := math.Float64bits(scalar.Select(v67, float64(v66*float64(1.8446744073709552e+19)), v66))
+		v69 := v68 + uint64(0x8000000000000)
+		v70 := math.Float64frombits(((v69 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v71 := scalar.Select(v67, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v72 := scalar.Select((v66 == math.Float64frombits(0x7ff0000000000000)), v66, (math.Float64frombits(((v69 >> 52) | uint64(0x4338000000000000))) - v71))
+		v73 := scalar.Select((v66 == float64(0)), math.Float64frombits(0xfff0000000000000), v72)
+		v74 := scalar.Select((float64(0) <= v66), v73, math.Float64frombits(0x7ff8000000000001))
+		v75 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v74+v9))) + float64(6.75539944105779e+15)
+		v76 := math.Float64bits(v75)
+		v77 := v76 >> 1
+		v78 := float64(float64(float64(v58*v70)*math.Float64frombits((v77<<52))) * math.Float64frombits(((v76 - v77) << 52)))
+		v79 := math.Float64frombits((math.Float64bits(v78) ^ (v65 & uint64(0x8000000000000000))))
+		v80, v81 := scalar.Select(v64, scalar.Max(v3, float64(0)), scalar.Select((v60 == v60), v79, v60)), math.Float64bits(v59)
+		v82 := math.Float64frombits((v81 & uint64(0x7fffffffffffffff)))
+		v83 := v82 < float64(2.2250738585072014e-308)
+		v84 := math.Float64bits(scalar.Select(v83, float64(v82*float64(1.8446744073709552e+19)), v82))
+		v85 := v84 + uint64(0x8000000000000)
+		v86 := math.Float64frombits(((v85 & uint64(0xfffffffffffff)) + uint64(0x3fe8000000000000)))
+		v87 := scalar.Select(v83, float64(6.755399441056831e+15), float64(6.755399441056767e+15))
+		v88 := scalar.Select((v82 == math.Float64frombits(0x7ff0000000000000)), v82, (math.Float64frombits(((v85 >> 52) | uint64(0x4338000000000000))) - v87))
+		v89 := scalar.Select((v82 == float64(0)), math.Float64frombits(0xfff0000000000000), v88)
+		v90 := scalar.Select((float64(0) <= v82), v89, math.Float64frombits(0x7ff8000000000001))
+		v91 := scalar.Min(float64(1200), scalar.Max(float64(-1200), (v90+v9))) + float64(6.75539944105779e+15)
+		v92 := math.Float64bits(v91)
+		v93 := v92 >> 1
+		v94 := float64(float64(float64(v58*v86)*math.Float64frombits((v93<<52))) * math.Float64frombits(((v92 - v93) << 52)))
+		v95 := math.Float64frombits((math.Float64bits(v94) ^ (v81 & uint64(0x8000000000000000))))
+		v96 := scalar.Select(((v4 == float64(0)) || (v64 && (v3 < float64(0)))), math.Float64frombits((uint64(0x0) ^ (v62 & uint64(0x8000000000000000)))), scalar.Select((v59 == v59), v95, v59))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v80
+		*(*float64)(unsafe.Add(nil, v6+8)) = v96
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func cbrtFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32

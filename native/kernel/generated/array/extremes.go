@@ -4691,3 +4691,34 @@ func ptpFloat64Finish(a *kernel.Args) {
 		v4, v2 = v4+8, v2+1
 	}
 }
+
+func ptpComplex64Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5 := *(*float32)(unsafe.Add(nil, v1+v2*8+8320)) - *(*float32)(unsafe.Add(nil, v1+v2*8))
+		v6 := *(*float32)(unsafe.Add(nil, v1+v2*8+8324)) - *(*float32)(unsafe.Add(nil, v1+v2*8+4))
+		v3 = v3 + -1
+		*(*float32)(unsafe.Add(nil, v4)) = v5
+		*(*float32)(unsafe.Add(nil, v4+4)) = v6
+		v4, v2 = v4+8, v2+1
+	}
+}
+
+func ptpComplex128Finish(a *kernel.Args) {
+	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
+	for {
+		if v3 < 1 {
+			break
+		}
+		v5, v6 := v2<<1, v2<<1
+		v7 := *(*float64)(unsafe.Add(nil, v1+v5*8+8320)) - *(*float64)(unsafe.Add(nil, v1+v6*8))
+		v8 := *(*float64)(unsafe.Add(nil, v1+v5*8+8328)) - *(*float64)(unsafe.Add(nil, v1+v6*8+8))
+		v3 = v3 + -1
+		*(*float64)(unsafe.Add(nil, v4)) = v7
+		*(*float64)(unsafe.Add(nil, v4+8)) = v8
+		v4, v2 = v4+16, v2+1
+	}
+}

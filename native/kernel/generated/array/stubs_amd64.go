@@ -203,6 +203,18 @@ func signFloat64AVX2(a *kernel.Args)
 func signFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func signComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func signComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func signComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func signComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func ceilFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -285,6 +297,18 @@ func rintFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func rintFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func rintComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func rintComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func rintComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func rintComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func rintFloat16AVX2(a *kernel.Args)
@@ -2159,6 +2183,18 @@ func exp2Float64AVX2(a *kernel.Args)
 func exp2Float64AVX512(a *kernel.Args)
 
 //go:noescape
+func exp2Complex64AVX2(a *kernel.Args)
+
+//go:noescape
+func exp2Complex64AVX512(a *kernel.Args)
+
+//go:noescape
+func exp2Complex128AVX2(a *kernel.Args)
+
+//go:noescape
+func exp2Complex128AVX512(a *kernel.Args)
+
+//go:noescape
 func cbrtFloat32AVX2(a *kernel.Args)
 
 //go:noescape
@@ -3650,6 +3686,18 @@ func fmaxFloat64AVX2(a *kernel.Args)
 func fmaxFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func fmaxComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func fmaxComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func fmaxComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func fmaxFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -3672,6 +3720,18 @@ func fminFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func fminFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func fminComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func fminComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func fminComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func fminComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func fminFloat16AVX2(a *kernel.Args)
@@ -4136,6 +4196,18 @@ func lessFloat64AVX2(a *kernel.Args)
 func lessFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func lessComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func lessComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func lessComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func lessComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func lessFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -4214,6 +4286,18 @@ func lessEqualFloat64AVX2(a *kernel.Args)
 func lessEqualFloat64AVX512(a *kernel.Args)
 
 //go:noescape
+func lessEqualComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func lessEqualComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func lessEqualComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func lessEqualComplex128AVX512(a *kernel.Args)
+
+//go:noescape
 func lessEqualFloat16AVX2(a *kernel.Args)
 
 //go:noescape
@@ -4278,6 +4362,18 @@ func greaterFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func greaterFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func greaterFloat16AVX2(a *kernel.Args)
@@ -4356,6 +4452,18 @@ func greaterEqualFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func greaterEqualFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func greaterEqualFloat16AVX2(a *kernel.Args)
@@ -5106,6 +5214,18 @@ func clipFloat64AVX2(a *kernel.Args)
 
 //go:noescape
 func clipFloat64AVX512(a *kernel.Args)
+
+//go:noescape
+func clipComplex64AVX2(a *kernel.Args)
+
+//go:noescape
+func clipComplex64AVX512(a *kernel.Args)
+
+//go:noescape
+func clipComplex128AVX2(a *kernel.Args)
+
+//go:noescape
+func clipComplex128AVX512(a *kernel.Args)
 
 //go:noescape
 func sumBoolPass1StartAVX2(a *kernel.Args)
@@ -7323,6 +7443,18 @@ func ptpFloat64FinishAVX2(a *kernel.Args)
 
 //go:noescape
 func ptpFloat64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpComplex64FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpComplex64FinishAVX512(a *kernel.Args)
+
+//go:noescape
+func ptpComplex128FinishAVX2(a *kernel.Args)
+
+//go:noescape
+func ptpComplex128FinishAVX512(a *kernel.Args)
 
 //go:noescape
 func anyNanFloat32Pass1InnerAVX2(a *kernel.Args)

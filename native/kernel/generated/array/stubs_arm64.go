@@ -104,6 +104,12 @@ func signFloat32NEON(a *kernel.Args)
 func signFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func signComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func signComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func ceilFloat32NEON(a *kernel.Args)
 
 //go:noescape
@@ -144,6 +150,12 @@ func rintFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func rintFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func rintComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func rintComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func rintFloat16NEON(a *kernel.Args)
@@ -1082,6 +1094,12 @@ func exp2Float32NEON(a *kernel.Args)
 func exp2Float64NEON(a *kernel.Args)
 
 //go:noescape
+func exp2Complex64NEON(a *kernel.Args)
+
+//go:noescape
+func exp2Complex128NEON(a *kernel.Args)
+
+//go:noescape
 func cbrtFloat32NEON(a *kernel.Args)
 
 //go:noescape
@@ -1835,6 +1853,12 @@ func fmaxFloat32NEON(a *kernel.Args)
 func fmaxFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func fmaxComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func fmaxComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func fmaxFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -1845,6 +1869,12 @@ func fminFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func fminFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func fminComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func fminComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func fminFloat16NEON(a *kernel.Args)
@@ -2066,6 +2096,12 @@ func lessFloat32NEON(a *kernel.Args)
 func lessFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func lessComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func lessComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func lessFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -2105,6 +2141,12 @@ func lessEqualFloat32NEON(a *kernel.Args)
 func lessEqualFloat64NEON(a *kernel.Args)
 
 //go:noescape
+func lessEqualComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func lessEqualComplex128NEON(a *kernel.Args)
+
+//go:noescape
 func lessEqualFloat16NEON(a *kernel.Args)
 
 //go:noescape
@@ -2136,6 +2178,12 @@ func greaterFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func greaterFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func greaterComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func greaterComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func greaterFloat16NEON(a *kernel.Args)
@@ -2175,6 +2223,12 @@ func greaterEqualFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func greaterEqualFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func greaterEqualComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func greaterEqualFloat16NEON(a *kernel.Args)
@@ -2550,6 +2604,12 @@ func clipFloat32NEON(a *kernel.Args)
 
 //go:noescape
 func clipFloat64NEON(a *kernel.Args)
+
+//go:noescape
+func clipComplex64NEON(a *kernel.Args)
+
+//go:noescape
+func clipComplex128NEON(a *kernel.Args)
 
 //go:noescape
 func sumBoolPass1StartNEON(a *kernel.Args)
@@ -3663,6 +3723,12 @@ func ptpFloat32FinishNEON(a *kernel.Args)
 
 //go:noescape
 func ptpFloat64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func ptpComplex64FinishNEON(a *kernel.Args)
+
+//go:noescape
+func ptpComplex128FinishNEON(a *kernel.Args)
 
 //go:noescape
 func anyNanFloat32Pass1InnerNEON(a *kernel.Args)

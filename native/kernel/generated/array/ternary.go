@@ -505,3 +505,71 @@ func clipFloat64(a *kernel.Args) {
 		v8, v9, v10, v11 = v8+v1, v9+v2, v10+v3, v11+8
 	}
 }
+
+func clipComplex64(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float32
+	var v6 float32
+	var v7 float32
+	var v8 float32
+	var v9 float32
+	var v10 float32
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v15 := *(*float32)(unsafe.Add(nil, v11+4))
+		v5, v6 = *(*float32)(unsafe.Add(nil, v11)), v15
+		v16 := *(*float32)(unsafe.Add(nil, v12+4))
+		v7, v8 = *(*float32)(unsafe.Add(nil, v12)), v16
+		v17 := *(*float32)(unsafe.Add(nil, v13+4))
+		v9, v10 = *(*float32)(unsafe.Add(nil, v13)), v17
+		v18 := v6 == v6
+		v19 := ((v5 == v5) && v18) && !((((v7 < v5) && (v8 == v8)) && v18) || ((v7 == v5) && (v8 <= v6)))
+		v20, v21 := scalar.Select(v19, v7, v5), scalar.Select(v19, v8, v6)
+		v22 := v21 == v21
+		v23 := ((v20 == v20) && v22) && !((((v20 < v9) && v22) && (v10 == v10)) || ((v20 == v9) && (v21 <= v10)))
+		v24, v25 := scalar.Select(v23, v9, v20), scalar.Select(v23, v10, v21)
+		v4 = v4 + -1
+		*(*float32)(unsafe.Add(nil, v14)) = v24
+		*(*float32)(unsafe.Add(nil, v14+4)) = v25
+		v11, v12, v13, v14 = v11+v1, v12+v2, v13+v3, v14+8
+	}
+}
+
+func clipComplex128(a *kernel.Args) {
+	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
+	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v5 float64
+	var v6 float64
+	var v7 float64
+	var v8 float64
+	var v9 float64
+	var v10 float64
+	v11, v12, v13 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
+	v14 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
+	for {
+		if v4 < 1 {
+			break
+		}
+		v15 := *(*float64)(unsafe.Add(nil, v11+8))
+		v5, v6 = *(*float64)(unsafe.Add(nil, v11)), v15
+		v16 := *(*float64)(unsafe.Add(nil, v12+8))
+		v7, v8 = *(*float64)(unsafe.Add(nil, v12)), v16
+		v17 := *(*float64)(unsafe.Add(nil, v13+8))
+		v9, v10 = *(*float64)(unsafe.Add(nil, v13)), v17
+		v18 := v6 == v6
+		v19 := ((v5 == v5) && v18) && !((((v7 < v5) && (v8 == v8)) && v18) || ((v7 == v5) && (v8 <= v6)))
+		v20, v21 := scalar.Select(v19, v7, v5), scalar.Select(v19, v8, v6)
+		v22 := v21 == v21
+		v23 := ((v20 == v20) && v22) && !((((v20 < v9) && v22) && (v10 == v10)) || ((v20 == v9) && (v21 <= v10)))
+		v24, v25 := scalar.Select(v23, v9, v20), scalar.Select(v23, v10, v21)
+		v4 = v4 + -1
+		*(*float64)(unsafe.Add(nil, v14)) = v24
+		*(*float64)(unsafe.Add(nil, v14+8)) = v25
+		v11, v12, v13, v14 = v11+v1, v12+v2, v13+v3, v14+16
+	}
+}

@@ -620,6 +620,71 @@ func signFloat64(a *kernel.Args) {
 	}
 }
 
+func signComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float64(v3), float64(v4)
+		v10 := math.Float64bits(v8)
+		v11, v12 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff))), math.Float64bits(v9)
+		v13 := math.Float64frombits((v12 & uint64(0x7fffffffffffffff)))
+		v14 := v11 + v13
+		v15 := scalar.Select((v14 < float64(3.054936363499605e-151)), float64(4.149515568880993e+180), float64(1))
+		v16 := scalar.Select((float64(3.273390607896142e+150) < v14), float64(2.409919865102884e-181), v15)
+		v17, v18 := float64(v8*v16), float64(v9*v16)
+		v19 := math.Sqrt(math.FMA(v17, v17, float64(v18*v18)))
+		v20, v21, v22 := v19 == float64(0), v11 == math.Float64frombits(0x7ff0000000000000), v13 == math.Float64frombits(0x7ff0000000000000)
+		v23 := uint64(0x3ff0000000000000) & uint64(0x7fffffffffffffff)
+		v24 := scalar.Select(v21, math.Float64frombits((v23 ^ (v10 & uint64(0x8000000000000000)))), float64(0))
+		v25 := scalar.Select(v22, math.Float64frombits((v23 ^ (v12 & uint64(0x8000000000000000)))), float64(0))
+		v26 := float32(scalar.Select((v21 != v22), v24, scalar.Select(v20, float64(0), (v17/v19))))
+		v27 := float32(scalar.Select((v22 != v21), v25, scalar.Select(v20, float64(0), (v18/v19))))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v26
+		*(*float32)(unsafe.Add(nil, v6+4)) = v27
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func signComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8 := math.Float64bits(v3)
+		v9, v10 := math.Float64frombits((v8 & uint64(0x7fffffffffffffff))), math.Float64bits(v4)
+		v11 := math.Float64frombits((v10 & uint64(0x7fffffffffffffff)))
+		v12 := v9 + v11
+		v13 := scalar.Select((v12 < float64(3.054936363499605e-151)), float64(4.149515568880993e+180), float64(1))
+		v14 := scalar.Select((float64(3.273390607896142e+150) < v12), float64(2.409919865102884e-181), v13)
+		v15, v16 := float64(v3*v14), float64(v4*v14)
+		v17 := math.Sqrt(math.FMA(v15, v15, float64(v16*v16)))
+		v18, v19, v20 := v17 == float64(0), v9 == math.Float64frombits(0x7ff0000000000000), v11 == math.Float64frombits(0x7ff0000000000000)
+		v21 := uint64(0x3ff0000000000000) & uint64(0x7fffffffffffffff)
+		v22 := scalar.Select(v19, math.Float64frombits((v21 ^ (v8 & uint64(0x8000000000000000)))), float64(0))
+		v23 := scalar.Select((v19 != v20), v22, scalar.Select(v18, float64(0), (v15/v17)))
+		v24 := scalar.Select(v20, math.Float64frombits((v21 ^ (v10 & uint64(0x8000000000000000)))), float64(0))
+		v25 := scalar.Select((v20 != v19), v24, scalar.Select(v18, float64(0), (v16/v17)))
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v23
+		*(*float64)(unsafe.Add(nil, v6+8)) = v25
+		v5, v6 = v5+v1, v6+16
+	}
+}
+
 func ceilInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -914,6 +979,44 @@ func rintFloat64(a *kernel.Args) {
 		v2 = v2 + -1
 		*(*float64)(unsafe.Add(nil, v5)) = v6
 		v4, v5 = v4+v1, v5+8
+	}
+}
+
+func rintComplex64(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float32
+	var v4 float32
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float32)(unsafe.Add(nil, v5+4))
+		v3, v4 = *(*float32)(unsafe.Add(nil, v5)), v7
+		v8, v9 := float32(math.RoundToEven(float64(v3))), float32(math.RoundToEven(float64(v4)))
+		v2 = v2 + -1
+		*(*float32)(unsafe.Add(nil, v6)) = v8
+		*(*float32)(unsafe.Add(nil, v6+4)) = v9
+		v5, v6 = v5+v1, v6+8
+	}
+}
+
+func rintComplex128(a *kernel.Args) {
+	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
+	var v3 float64
+	var v4 float64
+	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
+	for {
+		if v2 < 1 {
+			break
+		}
+		v7 := *(*float64)(unsafe.Add(nil, v5+8))
+		v3, v4 = *(*float64)(unsafe.Add(nil, v5)), v7
+		v8, v9 := math.RoundToEven(v3), math.RoundToEven(v4)
+		v2 = v2 + -1
+		*(*float64)(unsafe.Add(nil, v6)) = v8
+		*(*float64)(unsafe.Add(nil, v6+8)) = v9
+		v5, v6 = v5+v1, v6+16
 	}
 }
 
