@@ -52,6 +52,20 @@ def test_children_of_a_busy_parent(run):
     """)
 
 
+def test_groups_windows_and_order_statistics_in_a_child(run):
+    run("""
+        rows, labels = np.sin(x).reshape(8, -1), np.arange(x.size) % 7
+        def results():
+            with nd.threads(3):
+                grouped = [nd.group_reduce(x, labels, how) for how in ("var", "norm2", "median")]
+                return [*grouped, nd.nancorr(rows), nd.take(x, labels), nd.move_std(x, 9, 1), nd.median(rows, 1)]
+        expected = results()
+        def child():
+            assert all(map(np.array_equal, results(), expected))
+        in_child(child)
+    """)
+
+
 def test_settings_pass_down_generations_that_reuse_descriptors_or_skip_ndops(run):
     run("""
         def descend(depth, expected):

@@ -2,15 +2,17 @@
 
 import math
 import pickle
+import subprocess
 import zlib
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from layouts import DTYPES, relaid, same_bits
 from references.reductions import REFERENCES
-from test_reductions import as_rows, assert_close, kind, sample
 from tables import TABLES
+from test_reductions import as_rows, assert_close, kind, sample
 
 import ndops as nd
 from ndops._binding.generated_ops import OPS
@@ -269,3 +271,7 @@ def test_weighted_histogram_is_accurate_with_the_same_bits_on_any_threads():
     with nd.threads(5):
         assert same_bits(nd.histogram(x, 2, (0, 1), weights=weights)[0], alone)
     assert nd.histogram(np.arange(3.0)[::-1], 3, weights=np.arange(3.0)[::-1])[0].tolist() == [0, 1, 2]
+
+
+def test_from_c(compile_c):
+    subprocess.run([compile_c(Path(__file__).parent / "c" / "statistics.c")], check=True)
