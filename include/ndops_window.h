@@ -60,6 +60,6 @@ int32_t exec_interpolate(const void *x, const int64_t *x_info, const void *coord
                          const double *max_gap, int64_t axis, void *z, const int64_t *z_info, const ndops_options *options);
 
 /* The differences of neighbours, n times over, as NumPy's diff. x may have any dtype. z is n shorter along the axis,
- * or empty, and has a dtype of x's kind or a higher one. */
+ * or empty, and has a dtype of x's kind or a higher one. If that dtype holds all of x's values, the arithmetic is in it. */
 int32_t exec_diff(const void *x, const int64_t *x_info, int64_t n, int64_t axis, void *z, const int64_t *z_info,
                   const ndops_options *options);

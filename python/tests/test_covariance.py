@@ -130,3 +130,31 @@ def test_weights_that_broadcast_and_weights_that_add_up_to_nothing():
         nd.average([1, 2], weights=[1, -1])
     with pytest.raises(ValueError, match="neither lie along the axis nor broadcast"):
         nd.average(x, 1, np.ones(3))
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (4, 30), (300, 2000)])
+def test_weighted_covariance_is_numpys(shape):
+    rng = np.random.default_rng(0)
+    x, y = relaid(rng.standard_normal(shape).astype("f4"), rng), rng.integers(0, 9, shape[1])
+    f, a = rng.integers(0, 4, shape[1]), rng.random(shape[1])
+    for weights in {"fweights": f}, {"aweights": a.tolist()}, {"fweights": f, "aweights": a, "ddof": 2}:
+        for arguments in (x,), (x.T, y, False, True):
+            got = nd.cov(*arguments, **weights)
+            np.testing.assert_allclose(got, np.cov(*arguments, **weights), 1e-12, 1e-14, strict=True)
+            assert same_bits(got, got.T)
+    assert nd.cov(x, fweights=f, dtype="f4").dtype == "f4"
+
+
+def test_weighted_covariance_with_a_huge_mean():
+    assert nd.cov(np.array([0, 1, 1]) + 2.0**50, fweights=[1, 1, 1]) == pytest.approx(1 / 3, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [{"fweights": [1, 1.5]}, {"fweights": [1]}, {"aweights": [[1, 1]]}, {"aweights": [1, -1]}, {"fweights": [0, 0]}],
+)
+def test_bad_weights_of_a_covariance_raise_as_in_numpy(weights):
+    with pytest.raises((TypeError, RuntimeError, ValueError, ZeroDivisionError)) as theirs:
+        np.cov([1, 2], **weights)
+    with pytest.raises(theirs.type):
+        nd.cov([1, 2], **weights)

@@ -76,10 +76,22 @@ def test_an_index_out_of_range_writes_nothing(bad):
         nd.take_along_axis(np.ones((2, 4)), indices.reshape(2, -1), 1)
 
 
+@pytest.mark.parametrize("mode", ["wrap", "clip"])
+def test_modes(mode):
+    x = np.arange(900).reshape(3, 300)
+    for indices in -7, [], [[-301, -1], [299, 1000]], np.array([-128, 127], "i1"), np.array([255], "u1"), [True]:
+        for axis in None, 0, -1:
+            assert same_bits(nd.take(x, indices, axis, mode=mode), np.take(x, indices, axis, mode=mode))
+    assert nd.take(x[0], np.uint64(2**64 - 1), mode=mode) == {"wrap": (2**64 - 1) % 300, "clip": 299}[mode]
+    with pytest.raises(IndexError):
+        nd.take(x[:0], [0], 0, mode=mode)
+
+
 def test_bad_arguments():
     x = np.ones((2, 3))
     for call, error in [
         (lambda: nd.take(x, [1.0]), TypeError),
+        (lambda: nd.take(x, [1], mode="reflect"), ValueError),
         (lambda: nd.take(x, [1], 2), np.exceptions.AxisError),
         (lambda: nd.take(x[:0], [0], 0), IndexError),
         (lambda: nd.take(x, [1], 0, np.ones((2, 3))), ValueError),

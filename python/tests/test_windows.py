@@ -261,6 +261,26 @@ def test_differences_have_numpys_bits(dtype):
     assert nd.diff(x, 2**40).shape == (70, 0)
 
 
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i4", "f4", "c8"])
+def test_differences_with_ends(dtype):
+    rng = np.random.default_rng(3)
+    x = relaid((rng.integers(0, 2, (40, 5)) * rng.uniform(0, 100, (40, 5))).astype(dtype), rng)
+    for n, axis in [(0, 0), (1, 0), (1, -1), (3, 1), (5, 1), (9, 1), (30, 0)]:
+        two = np.take(x, [1, 0], axis)
+        for ends in {"prepend": 0}, {"append": 0.5}, {"append": two}, {"prepend": two.tolist(), "append": x[0, 0]}:
+            want = np.diff(x, n, axis, **ends)
+            assert same_bits(nd.diff(x, n, axis, **ends), want.astype(want.dtype.newbyteorder("="))), (n, axis, ends)
+
+
+def test_differences_with_an_end_may_overwrite_x_but_not_after_an_error():
+    x = np.arange(6) ** 2
+    for arguments, error in [({"prepend": 0.5}, TypeError), ({"append": [[1]]}, ValueError), ({"n": -1}, ValueError)]:
+        with pytest.raises(error):
+            nd.diff(x, **{"append": None if "prepend" in arguments else 1, **arguments}, out=x)
+    assert nd.diff(x, prepend=-1, out=x) is x and x.tolist() == [1, 1, 3, 5, 7, 9]
+    assert nd.diff(np.array([5, 3], "u1"), out=np.empty(1, "i2")) == -2
+
+
 CALLS = {
     "mean": lambda x, **more: nd.move_mean(x, 3, 1, **more),
     "median": lambda x, **more: nd.move_median(x, 3, 1, **more),

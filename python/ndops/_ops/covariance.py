@@ -11,6 +11,8 @@ from .._binding import library
 from .._operands import Array
 from .._operands.arrays import as_array, operand
 from .._operands.numbers import integer
+from .assign import copyto
+from .weighted_covariance import weighted_covariance
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -51,17 +53,29 @@ def cov(
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
     *,
     dtype: DTypeLike | None = None,
 ) -> Any:
     """The covariance of each two variables of x and `y`. A variable is a row or, without `rowvar`, a column.
 
     The divisor is the number of observations less `ddof`, which is 1, or 0 with `bias`. The arithmetic is in float64,
-    and so is the result unless `dtype` says otherwise.
+    and so is the result unless `dtype` says otherwise. As in NumPy, `fweights` says how many times each observation
+    occurred, and `aweights` how much it matters.
     """
     if ddof is not None and ddof != int(ddof):
         raise ValueError("ddof must be integer")
-    return _of_both(_COVARIANCE, x, y, rowvar, int(not bias) if ddof is None else ddof, dtype)
+    ddof = int(not bias) if ddof is None else ddof
+    if fweights is None and aweights is None:
+        return _of_both(_COVARIANCE, x, y, rowvar, ddof, dtype)
+    parts = [_variables(x, "x", rowvar), *([] if y is None else [_variables(y, "y", rowvar)])]
+    if parts[0].shape[1] != parts[-1].shape[1]:
+        raise ValueError(f"x has {parts[0].shape[1]} observations, but y has {parts[1].shape[1]}")
+    # The call without observations checks the dtypes, and allocates the result.
+    z = _matrix(_COVARIANCE, parts[0][:, :0], None if y is None else parts[1][:, :0], dtype=dtype)
+    copyto(z, weighted_covariance(parts, fweights, aweights, ddof))
+    return z.squeeze()
 
 
 def corrcoef(x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None) -> Any:

@@ -13,7 +13,7 @@ from .._dispatch.reduce import Axis, along
 from .._operands import Array
 from .._operands.arrays import as_array, check_out
 from .._operands.foreign import view
-from .._operands.numbers import integer, number
+from .._operands.numbers import integer, number, promote
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -112,9 +112,64 @@ def bfill(x: ArrayLike, axis: Axis = -1, limit: int | None = None, *, out: Array
     return _fill("bfill", x, axis, limit, out)
 
 
-def diff(x: ArrayLike, n: int = 1, axis: int = -1, *, out: Array | None = None) -> Any:
-    """The differences of neighbours along `axis`, taken `n` times over. Bools give whether they differ."""
-    return _diff(n, axis, view(x, "x"), out)
+def diff(
+    x: ArrayLike,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+    *,
+    out: Array | None = None,
+) -> Any:
+    """The differences of neighbours along `axis`, taken `n` times over. Bools give whether they differ.
+
+    `prepend` and `append` lengthen x first: each is a number, or has x's shape apart from the axis.
+    The arithmetic is in the common dtype of the three, or in that of a wider `out`.
+    """
+    if (prepend is None and append is None) or integer("n", n) == 0:  # NumPy then ignores them too
+        return _diff(n, axis, view(x, "x"), out)
+    values = as_array(x)
+    axis = normalize_axis_index(axis, values.ndim)
+    return _diff_joined(
+        n, axis, _end(prepend, "prepend", values, axis), values, _end(append, "append", values, axis), out
+    )
+
+
+def _resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:
+    return *shape[:axis], max(0, length), *shape[axis + 1 :]
+
+
+def _end(given: Any, name: str, x: Array, axis: int) -> Array:
+    """What goes at one end of x."""
+    if given is None:
+        return np.empty(_resized(x.shape, axis, 0), x.dtype)
+    end = as_array(given, name)
+    if not end.ndim:
+        return np.broadcast_to(end, _resized(x.shape, axis, 1))
+    if end.ndim != x.ndim or _resized(end.shape, axis, 0) != _resized(x.shape, axis, 0):
+        raise ValueError(f"{name} has shape {end.shape}, and must have x's, {x.shape}, apart from axis {axis}")
+    return end
+
+
+def _diff_joined(n: int, axis: int, before: Array, x: Array, after: Array, out: Any) -> Any:
+    """Only the n places of x that are next to each end are copied."""
+    dtype, lead = promote(promote(before.dtype, x.dtype), after.dtype), (slice(None),) * axis
+
+    def joined(*parts: Array) -> Array:
+        return np.concatenate(parts, axis, dtype=dtype, casting="unsafe")
+
+    if not 0 < n < x.shape[axis]:
+        return _diff(n, axis, joined(before, x, after), out)
+    start = before.shape[axis]
+    stop = start + x.shape[axis] - n
+    shape = _resized(x.shape, axis, stop + after.shape[axis])
+    z = np.empty_like(x, dtype, shape=shape) if out is None else check_out(out, shape)
+    # The ends wait until x has been read, since `out` may overlap it.
+    head = _diff(n, axis, joined(before, x[(*lead, slice(n))]), np.empty(before.shape, z.dtype))
+    tail = _diff(n, axis, joined(x[(*lead, slice(-n, None))], after), np.empty(after.shape, z.dtype))
+    _diff(n, axis, x, z[(*lead, slice(start, stop))])
+    z[(*lead, slice(start))], z[(*lead, slice(stop, None))] = head, tail
+    return z if out is None else out
 
 
 @planned(settings=2)
@@ -123,7 +178,7 @@ def _diff(call: Call, n: int, axis: int, x: Any, out: Any) -> Any:
     axis = normalize_axis_index(axis, x.ndim)
     if (n := integer("n", n)) < 0:
         raise ValueError(f"n is {n}, and must not be negative")
-    shape = *x.shape[:axis], max(0, x.shape[axis] - n), *x.shape[axis + 1 :]
+    shape = _resized(x.shape, axis, x.shape[axis] - n)
     return call.execute(
         "exec_diff", x, n, axis, np.empty_like(x, shape=shape) if out is None else check_out(out, shape)
     )

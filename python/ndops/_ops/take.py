@@ -12,6 +12,8 @@ from .._operands import Array
 from .._operands.arrays import MAX_RANK, as_array, check_out
 from .._operands.foreign import view
 from .._operands.numbers import integer
+from .assign import clip
+from .generated import mod
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -29,15 +31,30 @@ def as_indices(indices: Any, name: str) -> Array:
     return array.astype(np.intp)
 
 
-def take(x: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Array | None = None) -> Any:
+def take(
+    x: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Array | None = None, mode: str = "raise"
+) -> Any:
     """The slices of x at `indices` along `axis`; with None, the elements of the flattened array.
 
     A negative index counts from the end. One out of range is an IndexError, and `out` is then not written.
+    But `mode="wrap"` takes each index modulo the length, and "clip" holds it from 0 to the last place.
     """
     values = as_array(x)
     if axis is None or not values.ndim:
         values, axis = values.reshape(-1), axis or 0
-    return _take(integer("axis", axis), values, as_indices(indices, "indices"), out)
+    axis, positions = integer("axis", axis), as_indices(indices, "indices")
+    if mode != "raise":
+        positions = _in_range(positions, values.shape[normalize_axis_index(axis, values.ndim)], mode)
+    return _take(axis, values, positions, out)
+
+
+def _in_range(indices: Array, length: int, mode: str) -> Array:
+    if mode not in ("wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    if not length:
+        return indices
+    wide = np.uint64 if indices.dtype.kind == "u" else np.int64
+    return np.asarray(mod(indices, wide(length)) if mode == "wrap" else clip(indices, wide(0), wide(length - 1)))
 
 
 @planned(settings=1)
