@@ -263,6 +263,7 @@ PROGRAMS = [
     lambda z, w: np.angle(z, deg=True) + np.angle(np.conjugate(w)),
     lambda z, w: abs(np.exp(z) - w.conjugate()).sum(axis=1),
     lambda z, w: (z * w).sum(axis=0) + z.max(axis=0),
+    lambda z, w: np.where(z < w, np.sign(z), np.exp2(np.fmax(z, w))) + np.clip(w, -1j, 1),
     lambda z, w: np.where(abs(z) > 1, np.arcsinh(z), 2 * w[0]),
 ]
 
