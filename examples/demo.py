@@ -1,6 +1,7 @@
-"""Runs a typical job with ndops and with NumPy, and prints the time and error of each step.
+"""Runs typical ops with ndops and with NumPy, and prints the time and error of each.
 
 Without a file, the data are the two photographs that scikit-learn ships. The last axis holds the channels.
+A whole study of share prices then follows, in plain pandas and through `.nd`.
 """
 
 from __future__ import annotations
@@ -114,6 +115,17 @@ def standardise(x: Any, mean: Any, std: Any) -> Any:
     return (x - mean) / std
 
 
+def whole_job() -> None:
+    print()
+    try:
+        import factor_study
+    except ImportError as error:  # Python 3.10 has no pandas 3
+        print(f"The whole job is left out: {error}")
+    else:
+        factor_study.run()
+        print("Its code is in examples/factor_study.py. examples/climate_study.py has a study in xarray.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", help="an array saved by numpy.save")
@@ -126,6 +138,8 @@ def main() -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, about infinities and empty channels
         run(x)
+    if not path:
+        whole_job()
 
 
 if __name__ == "__main__":

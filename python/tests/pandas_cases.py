@@ -97,7 +97,7 @@ def agree(obj, call, refusable=False, atol=0):
     if isinstance(expected, pd.DataFrame | pd.Series):
         check = pd.testing.assert_series_equal if expected.ndim == 1 else pd.testing.assert_frame_equal
         check(found, expected, **close)
-        assert found.attrs == expected.attrs, 'attrs'
+        assert found.attrs == expected.attrs, "attrs"
     elif isinstance(expected, float | np.floating):
         assert isinstance(found, type(expected)) or np.isnan(expected)  # with Bottleneck, pandas gives a Python float
         np.testing.assert_allclose(found, expected, **close)

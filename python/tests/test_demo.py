@@ -38,6 +38,16 @@ def test_every_step_is_accurate_on_a_users_file(x, tmp_path, monkeypatch, capsys
     assert all(float(error) < 1e-6 for error in errors)
 
 
+def test_without_a_file_a_whole_job_follows(monkeypatch, capsys):
+    pytest.importorskip("pandas", minversion="3")
+    monkeypatch.syspath_prepend(Path(DEMO).parent)
+    monkeypatch.setattr(sys, "argv", [DEMO])
+    main = runpy.run_path(DEMO)["main"]
+    monkeypatch.setitem(main.__globals__, "photographs", lambda: VALUES)  # the real ones take seconds
+    main()
+    assert re.search(r"(?s)softmax.*Both agree on: risk.*\nratio", capsys.readouterr().out)
+
+
 @pytest.mark.parametrize(
     ("write", "message"),
     [

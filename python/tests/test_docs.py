@@ -5,6 +5,7 @@ the body of `main`, where a variable `status` or `err` must end up as success. I
 language `output`, the program must print just that.
 """
 
+import importlib.metadata
 import os
 import re
 import runpy
@@ -59,6 +60,10 @@ def run(*command, stderr=subprocess.PIPE, **options):
 def test_python_snippets(page, run_python, tmp_path):
     # Blank lines in front make a traceback point at the page's own line.
     blocks = ["\n" * (s.line - 1) + s.code for s in snippets("python") if s.page == page]
+    if int(importlib.metadata.version("pandas").partition(".")[0]) < 3:  # which Python 3.10 cannot have
+        if page.stem == "pandas":
+            pytest.skip("ndops.pandas needs pandas 3")
+        blocks = [block for block in blocks if "ndops.pandas" not in block]
     run_python(f"""
         import os
         os.chdir({str(tmp_path)!r})
@@ -142,7 +147,12 @@ refused: axis 2 is out of bounds for array of dimension 2
 
 def run_script(run_python, path, *arguments):
     argv = [str(part) for part in (path, *arguments)]
-    return run_python(f"import runpy, sys; sys.argv = {argv}; runpy.run_path(sys.argv[0], run_name='__main__')").stdout
+    return run_python(f"""
+        import runpy, sys
+        sys.argv = {argv}
+        sys.path.insert(0, {str(path.parent)!r})
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    """).stdout
 
 
 def check_c(path, fixture):
@@ -197,12 +207,21 @@ def check_climate(path, fixture):
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
+def check_factors(path, fixture):
+    pytest.importorskip("pandas", minversion="3")
+    plot = fixture("tmp_path") / "plot.png"
+    printed = run_script(fixture("run_python"), path, plot)
+    assert "Both agree on: risk, holdings, lead, correlation." in printed
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
 CHECKS = {
     "arrays.c": check_c,
     "arrays/main.go": check_go,
     "climate_study.py": check_climate,
     "demo.py": check_demo,
     "digits_cnn.py": check_digits,
+    "factor_study.py": check_factors,
     "study.py": check_study,
     "word2vec.py": check_word2vec,
 }

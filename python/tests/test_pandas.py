@@ -8,12 +8,13 @@ import pytest
 
 pd = pytest.importorskip("pandas", minversion="3")
 
-from pandas_cases import agree, column, dtypes_of, either, frame, options, pick, rounds, series  # noqa: E402
+from pandas_cases import DTYPES, agree, column, dtypes_of, either, frame, options, pick, rounds, series  # noqa: E402
 
 import ndops.pandas  # noqa: E402, F401
 
 BOTH = False, True
 NUMBERS = ["f8", "f8", "f4", "i8", "u1"]
+WIDE = ["f8", "f8", "i8", "u1", "?"]  # pandas 3.1 widens the means of float32 groups if the keys are sorted
 EXTRAS = {name: {"min_count": (0, 1, 5)} for name in ("sum", "prod")}
 EXTRAS |= {name: {"ddof": (0, 1, 2)} for name in ("var", "std", "sem")}
 STATISTICS = ["sum", "prod", "mean", "median", "min", "max", "var", "std", "sem", "skew", "kurt"]
@@ -115,10 +116,18 @@ def windows(rng, step=(None, 1, 3)):
     return methodcaller("rolling", pick(rng, 1, 3, 4, 9, 30), **keywords)
 
 
-@pytest.mark.parametrize("name", ["sum", "mean", "median", "min", "max", "var", "std", "sem", "count", "quantile", "rank"])
+@pytest.mark.parametrize(
+    "name", ["sum", "mean", "median", "min", "max", "var", "std", "sem", "count", "quantile", "rank"]
+)
 def test_windows(name):
     for rng in rounds():
-        choices = {"ascending": BOTH, "pct": BOTH} if name == "rank" else EXTRAS[name] if name in ("var", "std", "sem") else {}
+        choices = (
+            {"ascending": BOTH, "pct": BOTH}
+            if name == "rank"
+            else EXTRAS[name]
+            if name in ("var", "std", "sem")
+            else {}
+        )
         keywords = {"q": pick(rng, 0, 0.3, 1)} if name == "quantile" else options(rng, **choices)
         window, statistic = windows(rng), methodcaller(name, **keywords, **options(rng, numeric_only=BOTH))
         # pandas' variance of equal numbers can be 1e-15, and its root is then far from 0.
@@ -191,7 +200,7 @@ def grouped(rng, **how):
 @pytest.mark.parametrize("name", [*STATISTICS, "first", "last", "any", "all", "count", "size"])
 def test_groups(name):
     for rng in rounds():
-        obj, group = grouped(rng, infinite=name not in ("skew", "kurt"))
+        obj, group = grouped(rng, dtypes=WIDE if name == "mean" else DTYPES, infinite=name not in ("skew", "kurt"))
         choices = EXTRAS["sum"] if name in ("min", "max", "first", "last") else EXTRAS.get(name, {})
         keywords = {} if name in ("count", "size") else options(rng, skipna=BOTH, **choices)
         agree(obj, lambda obj: getattr(group(obj), name)(**keywords))
@@ -207,7 +216,7 @@ def test_group_quantiles():
 @pytest.mark.parametrize("method", ["agg", "transform"])
 def test_groups_by_the_name_of_a_function(method):
     for rng in rounds():
-        obj, group = grouped(rng, dtypes=NUMBERS, infinite=False)
+        obj, group = grouped(rng, dtypes=WIDE[:-1], infinite=False)
         name = pick(rng, "mean", "sum", "max", "std", "count")
         agree(obj, lambda obj: getattr(group(obj), method)(name))
 
@@ -216,6 +225,12 @@ def test_sums_of_groups_widen_when_they_must():
     obj = pd.DataFrame({"key": [0, 0, 1, 1], "small": np.full(4, 100, "i1"), "large": 2**60 + 1})
     assert obj.nd.groupby("key").small.sum().tolist() == [200, 200]
     assert obj.nd.groupby("key").large.sum().tolist() == [2**61 + 2] * 2
+
+
+def test_where_pandas_is_inconsistent():
+    assert pd.Series([1, 2, 4], dtype="f4").nd.groupby([0, 0, 1]).mean().dtype == np.float32
+    assert pd.DataFrame({"a": [1, 3, np.nan]}).nd.cov(ddof=0).iloc[0, 0] == 1
+    assert pd.DataFrame({"id": [2**60 + 1, 2**60], "x": 0.5}).nd.rank()["id"].tolist() == [2, 1]
 
 
 LARGE = [
@@ -280,6 +295,13 @@ def test_a_refusal_names_the_plain_method(call, method):
     with pytest.raises(TypeError) as error:
         call(pd.DataFrame({"a": [1.0, 2, 4], "b": 1.5}, pd.date_range("2020", periods=3)))
     assert f"use the plain .{method}()" in str(error.value)
+
+
+@pytest.mark.parametrize("keywords", [{"limit": 0}, {"limit": 1.5}, {"limit_area": "near"}, {"axis": 1}])
+def test_bad_limits_and_axes(keywords):
+    for name in "ffill", "interpolate":
+        with pytest.raises(ValueError):
+            getattr(pd.Series([1, np.nan]).nd, name)(**keywords)
 
 
 def test_a_missing_method_is_named():

@@ -74,9 +74,10 @@ def python_class(path, kind):
 
 def python_surface():
     import ndops.dask
+    import ndops.pandas
     import ndops.xarray
 
-    for module in nd, nd.aggregate, ndops.dask, nd.random, nd.stats, nd.word2vec, ndops.xarray:
+    for module in nd, nd.aggregate, ndops.dask, ndops.pandas, nd.random, nd.stats, nd.word2vec, ndops.xarray:
         for name in sorted(module.__all__):
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             if inspect.isclass(value):
@@ -97,6 +98,7 @@ OP = re.compile(rf"ndops/core/ops: const |NDOPS_OP_|ndops\.({'|'.join(OPS)})\(")
 def test_the_surface_is_as_listed(language):
     if language == "python":
         pytest.importorskip("dask")
+        pytest.importorskip("pandas", minversion="3")
     listed = set((LISTS / f"{language}.txt").read_text(encoding="utf-8").splitlines())
     found = set(SURFACES[language]())
     assert sorted(listed - found) == [], "these are promised, and have changed or gone"

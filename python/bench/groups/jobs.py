@@ -45,3 +45,18 @@ def climate(data: str) -> Contest:
         peer(helper)  # so that the report names one that is missing
     study = example("climate_study")
     return both_ways(study, "xarray", *((study.sea_temperatures(), 5) if "sea" in data else (daily_cube(), 31)))
+
+
+def price_panel() -> Any:
+    """Ten years of a thousand random walks, with one price in twenty missing."""
+    import pandas as pd
+
+    values = 100 * np.exp(np.cumsum(0.02 * normal(2500, 1000, dtype=np.float64), axis=0))
+    values[np.random.default_rng(1).random(values.shape) < 0.05] = np.nan
+    return pd.DataFrame(values, pd.bdate_range("2010", periods=2500))
+
+
+@case("jobs", "factor study, {data}", data=["2500x1000", "share prices 8313x20"])
+def factors(data: str) -> Contest:
+    study = example("factor_study")
+    return both_ways(study, "pandas", study.share_prices() if "share" in data else price_panel())

@@ -19,7 +19,7 @@ from ._mirror import NoElements, Unsupported
 Labelled = Any  # a Series or a DataFrame
 
 # With more blocks than this, and fewer rows than that, one copy costs less than a call for each block.
-_MANY_BLOCKS, _FEW_ROWS = 16, 1 << 14
+_MANY_BLOCKS, _FEW_ROWS = 4, 1 << 14
 
 
 def numbers_of(obj: Labelled, numeric_only: bool, bools: bool = True) -> Labelled:
@@ -38,11 +38,21 @@ def blocks_of(obj: Labelled) -> list[tuple[Array, Array]]:
     """The positions of each block's columns, and a view of it. pandas has no public way to those views."""
     if obj.empty:
         raise NoElements
-    if obj.ndim == 2 and len(obj._mgr.blocks) > _MANY_BLOCKS and len(obj) < _FEW_ROWS:
-        obj = obj.copy()  # which joins the blocks of each dtype
     if obj.ndim == 1:
         return [(np.zeros(1, np.intp), _checked(obj._values)[:, None])]
-    return [(block.mgr_locs.as_array, _checked(block.values).T) for block in obj._mgr.blocks]
+    blocks = [(block.mgr_locs.as_array, _checked(block.values).T) for block in obj._mgr.blocks]
+    return _joined(blocks) if len(blocks) > _MANY_BLOCKS and len(obj) < _FEW_ROWS else blocks
+
+
+def _joined(blocks: list[tuple[Array, Array]]) -> list[tuple[Array, Array]]:
+    """One block for each dtype."""
+    alike: dict[DType, list[tuple[Array, Array]]] = {}
+    for block in blocks:
+        alike.setdefault(block[1].dtype, []).append(block)
+    return [
+        (np.concatenate([positions for positions, _ in parts]), np.concatenate([x.T for _, x in parts]).T)
+        for parts in alike.values()
+    ]
 
 
 def common_dtype(dtypes: list[DType]) -> DType:

@@ -63,10 +63,11 @@ class GroupBy(Mirror):
         return frame
 
     def _map(self, function: Callable[[Array], Array], numeric_only: bool, attrs: bool = True) -> Labelled:
-        """`function` gives a row for each label."""
+        """`function` gives a row for each label. pandas keeps `attrs` through some methods only."""
         obj, keys = self._columns(numeric_only)
         if self._spread:
-            return map_columns(obj, lambda x: _spread(function(x), keys))
+            result = map_columns(obj, lambda x: _spread(function(x), keys))
+            return result.__finalize__(obj) if attrs and obj.ndim == 2 else result
         result = map_columns(obj, lambda x: function(x)[keys.kept], keys.rows)
         return self._with_keys(result).__finalize__(obj) if attrs else self._with_keys(result)
 
