@@ -99,7 +99,9 @@ def agree(obj, call, refusable=False, atol=0):
         check(found, expected, **close)
         assert found.attrs == expected.attrs, "attrs"
     elif isinstance(expected, float | np.floating):
-        assert isinstance(found, type(expected)) or np.isnan(expected)  # with Bottleneck, pandas gives a Python float
+        assert type(expected) in (type(found), float) or np.isnan(
+            expected
+        )  # through Bottleneck, pandas gives a Python float
         np.testing.assert_allclose(found, expected, **close)
     else:
         assert type(found) is type(expected) and found == expected

@@ -200,7 +200,8 @@ def grouped(rng, **how):
 @pytest.mark.parametrize("name", [*STATISTICS, "first", "last", "any", "all", "count", "size"])
 def test_groups(name):
     for rng in rounds():
-        obj, group = grouped(rng, dtypes=WIDE if name == "mean" else DTYPES, infinite=name not in ("skew", "kurt"))
+        dtypes = {"mean": WIDE, "skew": ["f8", "f4"], "kurt": ["f8", "f4"]}.get(name, DTYPES)
+        obj, group = grouped(rng, dtypes=dtypes, infinite=name not in ("skew", "kurt"))
         choices = EXTRAS["sum"] if name in ("min", "max", "first", "last") else EXTRAS.get(name, {})
         keywords = {} if name in ("count", "size") else options(rng, skipna=BOTH, **choices)
         agree(obj, lambda obj: getattr(group(obj), name)(**keywords))
@@ -211,6 +212,15 @@ def test_group_quantiles():
         obj, group = grouped(rng, dtypes=NUMBERS, infinite=False)
         keywords = options(rng, q=(0.3, 1, [0.75, 0.25]), interpolation=("lower", "higher", "midpoint"))
         agree(obj, lambda obj: group(obj).quantile(**keywords))
+
+
+@pytest.mark.parametrize("groups", [2, 30_000])
+def test_quantiles_of_large_groups_and_of_many(groups):
+    rng = np.random.default_rng(0)
+    obj = pd.DataFrame(rng.normal(size=(60_001, 3)), rng.integers(0, groups, 60_001))
+    for rows in obj, obj.sort_index():
+        found, expected = (side.groupby(level=0).quantile(0.3) for side in (rows.nd, rows))
+        np.testing.assert_allclose(found, expected, atol=1e-14)
 
 
 @pytest.mark.parametrize("method", ["agg", "transform"])
@@ -229,6 +239,8 @@ def test_sums_of_groups_widen_when_they_must():
 
 def test_where_pandas_is_inconsistent():
     assert pd.Series([1, 2, 4], dtype="f4").nd.groupby([0, 0, 1]).mean().dtype == np.float32
+    assert pd.Series([1, 2, 3]).nd.groupby([0, 0, 0]).skew().dtype == np.float64
+    assert pd.Series([2, 7, np.inf]).nd.quantile(0.5) == 7
     assert pd.DataFrame({"a": [1, 3, np.nan]}).nd.cov(ddof=0).iloc[0, 0] == 1
     assert pd.DataFrame({"id": [2**60 + 1, 2**60], "x": 0.5}).nd.rank()["id"].tolist() == [2, 1]
 

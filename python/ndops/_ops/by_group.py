@@ -26,14 +26,20 @@ def group_quantile(x: Array, labels: Array, q: Array, axis: int, groups: int, me
     shape = *q.shape, *x.shape[:axis], groups, *x.shape[axis + 1 :]
     z = np.full(shape, np.nan if dtype.kind == "f" else 0, dtype)
     order, before = argsort(labels), (slice(None),) * axis
-    bounds = searchsorted(take(labels, order), np.arange(groups + 1)).tolist()
-    for group in range(groups):
-        members = order[bounds[group] : bounds[group + 1]]
-        if len(members):
-            first, last = members[0], members[-1]
-            part = x[(*before, slice(first, last + 1))] if last - first < len(members) else take(x, members, axis)
-            out = z[(*(slice(None),) * q.ndim, *before, slice(group, group + 1))]
-            function(part, q, axis, out, method=method, keepdims=True)
+    bounds, ahead = searchsorted(take(labels, order), np.arange(groups + 1)), (slice(None),) * (q.ndim + axis)
+    sizes = np.diff(bounds)
+    for size in np.unique(sizes[sizes > 0]).tolist():
+        # Small groups of one size share a call.
+        alike, batch = np.flatnonzero(sizes == size), max(1, _LONG_RUN // max(1, x.size // len(labels) * size))
+        for start in range(0, len(alike), batch):
+            chosen = alike[start : start + batch]
+            members = order[bounds[chosen, None] + np.arange(size)]
+            first, last = members[0, 0], members[0, -1]
+            if len(chosen) == 1 and last - first < size:
+                part = x[(*before, None, slice(first, last + 1))]
+            else:
+                part = take(x, members, axis)
+            z[(*ahead, chosen)] = function(part, q, axis + 1, method=method)
     return np.moveaxis(z, 0, -1) if q.ndim else z
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import ndops as nd
 
 from .._operands import Array
-from ._blocks import Labelled, matrix_of, numbers_of, reduce_lines
-from ._mirror import Mirror, Unsupported, mirrored, only_defaults
+from ._blocks import Labelled, numbers_of, reduce_lines
+from ._mirror import Mirror, mirrored, only_defaults
 from ._statistics import statistic, truth
 
 
