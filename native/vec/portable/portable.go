@@ -147,7 +147,9 @@ func usedAtOnce(n *ir.Node, rest []*ir.Node) bool {
 func (b *body) statement(n *ir.Node) {
 	switch n.Op {
 	case ir.Set:
-		b.assign(b.value(n.Args[0]), "=", b.value(n.Args[1]))
+		if variable, value := b.value(n.Args[0]), b.value(n.Args[1]); variable != value { // go vet refuses x = x
+			b.assign(variable, "=", value)
+		}
 	case ir.Store:
 		t := n.Args[0].Type
 		if t.Kind == ir.Word {

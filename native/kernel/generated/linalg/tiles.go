@@ -21,7 +21,6 @@ func tile1x1Float32(a *abi.Tile) {
 				v13 = *(*float32)(unsafe.Add(nil, v14))
 			} else {
 				v13 = scalar.LoadIf[float32]((v2 > 0), v14)
-				v13 = v13
 			}
 		}
 		v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -69,7 +68,6 @@ func tile2x1Float32(a *abi.Tile) {
 				v15, v16 = *(*float32)(unsafe.Add(nil, v17)), *(*float32)(unsafe.Add(nil, v17+4))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v17)
-				v15 = v15
 				v16 = v15
 			}
 		}
@@ -124,7 +122,6 @@ func tile3x1Float32(a *abi.Tile) {
 				v15, v16, v17 = *(*float32)(unsafe.Add(nil, v18)), *(*float32)(unsafe.Add(nil, v18+4)), *(*float32)(unsafe.Add(nil, v18+8))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v18)
-				v15 = v15
 				v16, v17 = v15, v15
 			}
 		}
@@ -185,7 +182,6 @@ func tile4x1Float32(a *abi.Tile) {
 				v15, v16, v17, v18 = *(*float32)(unsafe.Add(nil, v19)), *(*float32)(unsafe.Add(nil, v19+4)), *(*float32)(unsafe.Add(nil, v19+8)), *(*float32)(unsafe.Add(nil, v19+12))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v19)
-				v15 = v15
 				v16, v17, v18 = v15, v15, v15
 			}
 		}
@@ -252,7 +248,6 @@ func tile5x1Float32(a *abi.Tile) {
 				v19 = *(*float32)(unsafe.Add(nil, v20+16))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v20)
-				v15 = v15
 				v16, v17, v18, v19 = v15, v15, v15, v15
 			}
 		}
@@ -324,7 +319,6 @@ func tile6x1Float32(a *abi.Tile) {
 				v19, v20 = *(*float32)(unsafe.Add(nil, v21+16)), *(*float32)(unsafe.Add(nil, v21+20))
 			} else {
 				v15 = scalar.LoadIf[float32]((v2 > 0), v21)
-				v15 = v15
 				v16, v17, v18, v19, v20 = v15, v15, v15, v15, v15
 			}
 		}
@@ -397,7 +391,6 @@ func tile1x2Float32(a *abi.Tile) {
 				v16 := v2 - 1
 				v17 := v16 > 0
 				v13, v14 = *(*float32)(unsafe.Add(nil, v15)), scalar.LoadIf[float32](v17, v15+4)
-				v13, v14 = v13, v14
 			}
 		}
 		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -455,7 +448,6 @@ func tile2x2Float32(a *abi.Tile) {
 				v20 := v2 - 1
 				v21 := v20 > 0
 				v15, v16 = *(*float32)(unsafe.Add(nil, v19)), scalar.LoadIf[float32](v21, v19+4)
-				v15, v16 = v15, v16
 				v17, v18 = v15, v16
 			}
 		}
@@ -524,7 +516,6 @@ func tile3x2Float32(a *abi.Tile) {
 				v22 := v2 - 1
 				v23 := v22 > 0
 				v15, v16 = *(*float32)(unsafe.Add(nil, v21)), scalar.LoadIf[float32](v23, v21+4)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20 = v15, v16, v15, v16
 			}
 		}
@@ -602,7 +593,6 @@ func tile4x2Float32(a *abi.Tile) {
 				v24 := v2 - 1
 				v25 := v24 > 0
 				v15, v16 = *(*float32)(unsafe.Add(nil, v23)), scalar.LoadIf[float32](v25, v23+4)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22 = v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -690,7 +680,6 @@ func tile5x2Float32(a *abi.Tile) {
 				v26 := v2 - 1
 				v27 := v26 > 0
 				v15, v16 = *(*float32)(unsafe.Add(nil, v25)), scalar.LoadIf[float32](v27, v25+4)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22, v23, v24 = v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -788,7 +777,6 @@ func tile6x2Float32(a *abi.Tile) {
 				v28 := v2 - 1
 				v29 := v28 > 0
 				v15, v16 = *(*float32)(unsafe.Add(nil, v27)), scalar.LoadIf[float32](v29, v27+4)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = v15, v16, v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -877,7 +865,6 @@ func tile1x1Float64(a *abi.Tile) {
 				v13 = *(*float64)(unsafe.Add(nil, v14))
 			} else {
 				v13 = scalar.LoadIf[float64]((v2 > 0), v14)
-				v13 = v13
 			}
 		}
 		v15, v16, v17 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -925,7 +912,6 @@ func tile2x1Float64(a *abi.Tile) {
 				v15, v16 = *(*float64)(unsafe.Add(nil, v17)), *(*float64)(unsafe.Add(nil, v17+8))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v17)
-				v15 = v15
 				v16 = v15
 			}
 		}
@@ -978,7 +964,6 @@ func tile3x1Float64(a *abi.Tile) {
 				v15, v16, v17 = *(*float64)(unsafe.Add(nil, v18)), *(*float64)(unsafe.Add(nil, v18+8)), *(*float64)(unsafe.Add(nil, v18+16))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v18)
-				v15 = v15
 				v16, v17 = v15, v15
 			}
 		}
@@ -1037,7 +1022,6 @@ func tile4x1Float64(a *abi.Tile) {
 				v15, v16, v17, v18 = *(*float64)(unsafe.Add(nil, v19)), *(*float64)(unsafe.Add(nil, v19+8)), *(*float64)(unsafe.Add(nil, v19+16)), *(*float64)(unsafe.Add(nil, v19+24))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v19)
-				v15 = v15
 				v16, v17, v18 = v15, v15, v15
 			}
 		}
@@ -1102,7 +1086,6 @@ func tile5x1Float64(a *abi.Tile) {
 				v19 = *(*float64)(unsafe.Add(nil, v20+32))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v20)
-				v15 = v15
 				v16, v17, v18, v19 = v15, v15, v15, v15
 			}
 		}
@@ -1172,7 +1155,6 @@ func tile6x1Float64(a *abi.Tile) {
 				v19, v20 = *(*float64)(unsafe.Add(nil, v21+32)), *(*float64)(unsafe.Add(nil, v21+40))
 			} else {
 				v15 = scalar.LoadIf[float64]((v2 > 0), v21)
-				v15 = v15
 				v16, v17, v18, v19, v20 = v15, v15, v15, v15, v15
 			}
 		}
@@ -1243,7 +1225,6 @@ func tile1x2Float64(a *abi.Tile) {
 				v16 := v2 - 1
 				v17 := v16 > 0
 				v13, v14 = *(*float64)(unsafe.Add(nil, v15)), scalar.LoadIf[float64](v17, v15+8)
-				v13, v14 = v13, v14
 			}
 		}
 		v18, v19, v20 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -1299,7 +1280,6 @@ func tile2x2Float64(a *abi.Tile) {
 				v20 := v2 - 1
 				v21 := v20 > 0
 				v15, v16 = *(*float64)(unsafe.Add(nil, v19)), scalar.LoadIf[float64](v21, v19+8)
-				v15, v16 = v15, v16
 				v17, v18 = v15, v16
 			}
 		}
@@ -1366,7 +1346,6 @@ func tile3x2Float64(a *abi.Tile) {
 				v22 := v2 - 1
 				v23 := v22 > 0
 				v15, v16 = *(*float64)(unsafe.Add(nil, v21)), scalar.LoadIf[float64](v23, v21+8)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20 = v15, v16, v15, v16
 			}
 		}
@@ -1442,7 +1421,6 @@ func tile4x2Float64(a *abi.Tile) {
 				v24 := v2 - 1
 				v25 := v24 > 0
 				v15, v16 = *(*float64)(unsafe.Add(nil, v23)), scalar.LoadIf[float64](v25, v23+8)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22 = v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -1528,7 +1506,6 @@ func tile5x2Float64(a *abi.Tile) {
 				v26 := v2 - 1
 				v27 := v26 > 0
 				v15, v16 = *(*float64)(unsafe.Add(nil, v25)), scalar.LoadIf[float64](v27, v25+8)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22, v23, v24 = v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -1624,7 +1601,6 @@ func tile6x2Float64(a *abi.Tile) {
 				v28 := v2 - 1
 				v29 := v28 > 0
 				v15, v16 = *(*float64)(unsafe.Add(nil, v27)), scalar.LoadIf[float64](v29, v27+8)
-				v15, v16 = v15, v16
 				v17, v18, v19, v20, v21, v22, v23, v24, v25, v26 = v15, v16, v15, v16, v15, v16, v15, v16, v15, v16
 			}
 		}
@@ -1711,7 +1687,6 @@ func tile1x1Int32(a *abi.Tile) {
 				v11 = *(*int32)(unsafe.Add(nil, v12))
 			} else {
 				v11 = scalar.LoadIf[int32]((v2 > 0), v12)
-				v11 = v11
 			}
 		}
 		v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -1724,7 +1699,7 @@ func tile1x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v15, v11 = v15+1, v11
+		v15 = v15 + 1
 		if (v6 << 1) != 0 {
 			v16 := v11 + scalar.LoadIf[int32]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
 			v11 = v16
@@ -1758,7 +1733,6 @@ func tile2x1Int32(a *abi.Tile) {
 				v13, v14 = *(*int32)(unsafe.Add(nil, v15)), *(*int32)(unsafe.Add(nil, v15+4))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v15)
-				v13 = v13
 				v14 = v13
 			}
 		}
@@ -1773,7 +1747,7 @@ func tile2x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v18, v13, v14 = v18+1, v13, v14
+		v18 = v18 + 1
 		if (v7 << 1) != 0 {
 			v20, v21 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13, v14 = v13+scalar.LoadIf[int32](v20, v21), v14+scalar.LoadIf[int32](v20, (v21+v8))
@@ -1810,7 +1784,6 @@ func tile3x1Int32(a *abi.Tile) {
 				v13, v14, v15 = *(*int32)(unsafe.Add(nil, v16)), *(*int32)(unsafe.Add(nil, v16+4)), *(*int32)(unsafe.Add(nil, v16+8))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v16)
-				v13 = v13
 				v14, v15 = v13, v13
 			}
 		}
@@ -1826,7 +1799,7 @@ func tile3x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v19, v13, v14, v15 = v19+1, v13, v14, v15
+		v19 = v19 + 1
 		if (v7 << 1) != 0 {
 			v21, v22 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v21, v22)
@@ -1868,7 +1841,6 @@ func tile4x1Int32(a *abi.Tile) {
 				v13, v14, v15, v16 = *(*int32)(unsafe.Add(nil, v17)), *(*int32)(unsafe.Add(nil, v17+4)), *(*int32)(unsafe.Add(nil, v17+8)), *(*int32)(unsafe.Add(nil, v17+12))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v17)
-				v13 = v13
 				v14, v15, v16 = v13, v13, v13
 			}
 		}
@@ -1884,7 +1856,7 @@ func tile4x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v20, v13, v14, v15, v16 = v20+1, v13, v14, v15, v16
+		v20 = v20 + 1
 		if (v7 << 1) != 0 {
 			v23, v24 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v23, v24)
@@ -1932,7 +1904,6 @@ func tile5x1Int32(a *abi.Tile) {
 				v17 = *(*int32)(unsafe.Add(nil, v18+16))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v18)
-				v13 = v13
 				v14, v15, v16, v17 = v13, v13, v13, v13
 			}
 		}
@@ -1948,7 +1919,7 @@ func tile5x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v21, v13, v14, v15, v16, v17 = v21+1, v13, v14, v15, v16, v17
+		v21 = v21 + 1
 		if (v7 << 1) != 0 {
 			v24, v25 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v24, v25)
@@ -2001,7 +1972,6 @@ func tile6x1Int32(a *abi.Tile) {
 				v17, v18 = *(*int32)(unsafe.Add(nil, v19+16)), *(*int32)(unsafe.Add(nil, v19+20))
 			} else {
 				v13 = scalar.LoadIf[int32]((v2 > 0), v19)
-				v13 = v13
 				v14, v15, v16, v17, v18 = v13, v13, v13, v13, v13
 			}
 		}
@@ -2018,7 +1988,7 @@ func tile6x1Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v22, v13, v14, v15, v16, v17, v18 = v22+1, v13, v14, v15, v16, v17, v18
+		v22 = v22 + 1
 		if (v7 << 1) != 0 {
 			v26, v27 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int32](v26, v27)
@@ -2072,7 +2042,6 @@ func tile1x2Int32(a *abi.Tile) {
 				v14 := v2 - 1
 				v15 := v14 > 0
 				v11, v12 = *(*int32)(unsafe.Add(nil, v13)), scalar.LoadIf[int32](v15, v13+4)
-				v11, v12 = v11, v12
 			}
 		}
 		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -2086,7 +2055,7 @@ func tile1x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v18, v11, v12 = v18+1, v11, v12
+		v18 = v18 + 1
 		if (v6 << 1) != 0 {
 			v21 := v2 - 1
 			v22, v23 := v21 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2127,7 +2096,6 @@ func tile2x2Int32(a *abi.Tile) {
 				v18 := v2 - 1
 				v19 := v18 > 0
 				v13, v14 = *(*int32)(unsafe.Add(nil, v17)), scalar.LoadIf[int32](v19, v17+4)
-				v13, v14 = v13, v14
 				v15, v16 = v13, v14
 			}
 		}
@@ -2144,7 +2112,7 @@ func tile2x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v22, v13, v14, v15, v16 = v22+1, v13, v14, v15, v16
+		v22 = v22 + 1
 		if (v7 << 1) != 0 {
 			v27 := v2 - 1
 			v28, v29 := v27 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2193,7 +2161,6 @@ func tile3x2Int32(a *abi.Tile) {
 				v20 := v2 - 1
 				v21 := v20 > 0
 				v13, v14 = *(*int32)(unsafe.Add(nil, v19)), scalar.LoadIf[int32](v21, v19+4)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18 = v13, v14, v13, v14
 			}
 		}
@@ -2212,7 +2179,7 @@ func tile3x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v24, v13, v14, v15, v16, v17, v18 = v24+1, v13, v14, v15, v16, v17, v18
+		v24 = v24 + 1
 		if (v7 << 1) != 0 {
 			v30 := v2 - 1
 			v31, v32 := v30 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2268,7 +2235,6 @@ func tile4x2Int32(a *abi.Tile) {
 				v22 := v2 - 1
 				v23 := v22 > 0
 				v13, v14 = *(*int32)(unsafe.Add(nil, v21)), scalar.LoadIf[int32](v23, v21+4)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20 = v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -2289,7 +2255,7 @@ func tile4x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v26, v13, v14, v15, v16, v17, v18, v19, v20 = v26+1, v13, v14, v15, v16, v17, v18, v19, v20
+		v26 = v26 + 1
 		if (v7 << 1) != 0 {
 			v34 := v2 - 1
 			v35, v36 := v34 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2353,7 +2319,6 @@ func tile5x2Int32(a *abi.Tile) {
 				v24 := v2 - 1
 				v25 := v24 > 0
 				v13, v14 = *(*int32)(unsafe.Add(nil, v23)), scalar.LoadIf[int32](v25, v23+4)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20, v21, v22 = v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -2376,7 +2341,7 @@ func tile5x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v28, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v28+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22
+		v28 = v28 + 1
 		if (v7 << 1) != 0 {
 			v37 := v2 - 1
 			v38, v39 := v37 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2447,7 +2412,6 @@ func tile6x2Int32(a *abi.Tile) {
 				v26 := v2 - 1
 				v27 := v26 > 0
 				v13, v14 = *(*int32)(unsafe.Add(nil, v25)), scalar.LoadIf[int32](v27, v25+4)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v13, v14, v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -2472,7 +2436,7 @@ func tile6x2Int32(a *abi.Tile) {
 				}
 			}
 		}
-		v30, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v30+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24
+		v30 = v30 + 1
 		if (v7 << 1) != 0 {
 			v41 := v2 - 1
 			v42, v43 := v41 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2533,7 +2497,6 @@ func tile1x1Int64(a *abi.Tile) {
 				v11 = *(*int64)(unsafe.Add(nil, v12))
 			} else {
 				v11 = scalar.LoadIf[int64]((v2 > 0), v12)
-				v11 = v11
 			}
 		}
 		v13, v14, v15 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -2546,7 +2509,7 @@ func tile1x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v15, v11 = v15+1, v11
+		v15 = v15 + 1
 		if (v6 << 1) != 0 {
 			v16 := v11 + scalar.LoadIf[int64]((v2 > 0), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)))
 			v11 = v16
@@ -2580,7 +2543,6 @@ func tile2x1Int64(a *abi.Tile) {
 				v13, v14 = *(*int64)(unsafe.Add(nil, v15)), *(*int64)(unsafe.Add(nil, v15+8))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v15)
-				v13 = v13
 				v14 = v13
 			}
 		}
@@ -2595,7 +2557,7 @@ func tile2x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v18, v13, v14 = v18+1, v13, v14
+		v18 = v18 + 1
 		if (v7 << 1) != 0 {
 			v20, v21 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13, v14 = v13+scalar.LoadIf[int64](v20, v21), v14+scalar.LoadIf[int64](v20, (v21+v8))
@@ -2632,7 +2594,6 @@ func tile3x1Int64(a *abi.Tile) {
 				v13, v14, v15 = *(*int64)(unsafe.Add(nil, v16)), *(*int64)(unsafe.Add(nil, v16+8)), *(*int64)(unsafe.Add(nil, v16+16))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v16)
-				v13 = v13
 				v14, v15 = v13, v13
 			}
 		}
@@ -2648,7 +2609,7 @@ func tile3x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v19, v13, v14, v15 = v19+1, v13, v14, v15
+		v19 = v19 + 1
 		if (v7 << 1) != 0 {
 			v21, v22 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v21, v22)
@@ -2690,7 +2651,6 @@ func tile4x1Int64(a *abi.Tile) {
 				v13, v14, v15, v16 = *(*int64)(unsafe.Add(nil, v17)), *(*int64)(unsafe.Add(nil, v17+8)), *(*int64)(unsafe.Add(nil, v17+16)), *(*int64)(unsafe.Add(nil, v17+24))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v17)
-				v13 = v13
 				v14, v15, v16 = v13, v13, v13
 			}
 		}
@@ -2706,7 +2666,7 @@ func tile4x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v20, v13, v14, v15, v16 = v20+1, v13, v14, v15, v16
+		v20 = v20 + 1
 		if (v7 << 1) != 0 {
 			v23, v24 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v23, v24)
@@ -2754,7 +2714,6 @@ func tile5x1Int64(a *abi.Tile) {
 				v17 = *(*int64)(unsafe.Add(nil, v18+32))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v18)
-				v13 = v13
 				v14, v15, v16, v17 = v13, v13, v13, v13
 			}
 		}
@@ -2770,7 +2729,7 @@ func tile5x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v21, v13, v14, v15, v16, v17 = v21+1, v13, v14, v15, v16, v17
+		v21 = v21 + 1
 		if (v7 << 1) != 0 {
 			v24, v25 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v24, v25)
@@ -2823,7 +2782,6 @@ func tile6x1Int64(a *abi.Tile) {
 				v17, v18 = *(*int64)(unsafe.Add(nil, v19+32)), *(*int64)(unsafe.Add(nil, v19+40))
 			} else {
 				v13 = scalar.LoadIf[int64]((v2 > 0), v19)
-				v13 = v13
 				v14, v15, v16, v17, v18 = v13, v13, v13, v13, v13
 			}
 		}
@@ -2840,7 +2798,7 @@ func tile6x1Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v22, v13, v14, v15, v16, v17, v18 = v22+1, v13, v14, v15, v16, v17, v18
+		v22 = v22 + 1
 		if (v7 << 1) != 0 {
 			v26, v27 := v2 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 			v13 = v13 + scalar.LoadIf[int64](v26, v27)
@@ -2894,7 +2852,6 @@ func tile1x2Int64(a *abi.Tile) {
 				v14 := v2 - 1
 				v15 := v14 > 0
 				v11, v12 = *(*int64)(unsafe.Add(nil, v13)), scalar.LoadIf[int64](v15, v13+8)
-				v11, v12 = v11, v12
 			}
 		}
 		v16, v17, v18 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v3
@@ -2908,7 +2865,7 @@ func tile1x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v18, v11, v12 = v18+1, v11, v12
+		v18 = v18 + 1
 		if (v6 << 1) != 0 {
 			v21 := v2 - 1
 			v22, v23 := v21 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2949,7 +2906,6 @@ func tile2x2Int64(a *abi.Tile) {
 				v18 := v2 - 1
 				v19 := v18 > 0
 				v13, v14 = *(*int64)(unsafe.Add(nil, v17)), scalar.LoadIf[int64](v19, v17+8)
-				v13, v14 = v13, v14
 				v15, v16 = v13, v14
 			}
 		}
@@ -2966,7 +2922,7 @@ func tile2x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v22, v13, v14, v15, v16 = v22+1, v13, v14, v15, v16
+		v22 = v22 + 1
 		if (v7 << 1) != 0 {
 			v27 := v2 - 1
 			v28, v29 := v27 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -3015,7 +2971,6 @@ func tile3x2Int64(a *abi.Tile) {
 				v20 := v2 - 1
 				v21 := v20 > 0
 				v13, v14 = *(*int64)(unsafe.Add(nil, v19)), scalar.LoadIf[int64](v21, v19+8)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18 = v13, v14, v13, v14
 			}
 		}
@@ -3034,7 +2989,7 @@ func tile3x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v24, v13, v14, v15, v16, v17, v18 = v24+1, v13, v14, v15, v16, v17, v18
+		v24 = v24 + 1
 		if (v7 << 1) != 0 {
 			v30 := v2 - 1
 			v31, v32 := v30 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -3090,7 +3045,6 @@ func tile4x2Int64(a *abi.Tile) {
 				v22 := v2 - 1
 				v23 := v22 > 0
 				v13, v14 = *(*int64)(unsafe.Add(nil, v21)), scalar.LoadIf[int64](v23, v21+8)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20 = v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -3111,7 +3065,7 @@ func tile4x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v26, v13, v14, v15, v16, v17, v18, v19, v20 = v26+1, v13, v14, v15, v16, v17, v18, v19, v20
+		v26 = v26 + 1
 		if (v7 << 1) != 0 {
 			v34 := v2 - 1
 			v35, v36 := v34 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -3175,7 +3129,6 @@ func tile5x2Int64(a *abi.Tile) {
 				v24 := v2 - 1
 				v25 := v24 > 0
 				v13, v14 = *(*int64)(unsafe.Add(nil, v23)), scalar.LoadIf[int64](v25, v23+8)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20, v21, v22 = v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -3198,7 +3151,7 @@ func tile5x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v28, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22 = v28+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22
+		v28 = v28 + 1
 		if (v7 << 1) != 0 {
 			v37 := v2 - 1
 			v38, v39 := v37 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -3269,7 +3222,6 @@ func tile6x2Int64(a *abi.Tile) {
 				v26 := v2 - 1
 				v27 := v26 > 0
 				v13, v14 = *(*int64)(unsafe.Add(nil, v25)), scalar.LoadIf[int64](v27, v25+8)
-				v13, v14 = v13, v14
 				v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v13, v14, v13, v14, v13, v14, v13, v14, v13, v14
 			}
 		}
@@ -3294,7 +3246,7 @@ func tile6x2Int64(a *abi.Tile) {
 				}
 			}
 		}
-		v30, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24 = v30+1, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, v23, v24
+		v30 = v30 + 1
 		if (v7 << 1) != 0 {
 			v41 := v2 - 1
 			v42, v43 := v41 > 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
