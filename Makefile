@@ -58,7 +58,7 @@ test-oldest test-newest: lib
 harden: harden-python harden-emulated fuzz
 
 harden-python: lib $(VENV)/has-test
-	HARDEN=1 $(RUN) -m pytest python/tests/reliability $(ARGS)
+	HARDEN=1 $(RUN) -m pytest python/tests/reliability python/tests/test_fuse_random_programs.py $(ARGS)
 	cd python/tests && $(RUN) -m reliability.measure
 
 harden-emulated:

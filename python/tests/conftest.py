@@ -10,6 +10,11 @@ from tables import TABLES
 import ndops as nd
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and os.environ.get("HARDEN") != "1":
+        pytest.skip("`make harden` runs this")
+
+
 @pytest.fixture
 def env():
     """`nd.env`, with every setting and limit put back after the test."""

@@ -44,7 +44,11 @@ func (k kernel) learn(count int) {
 	var gradients []vec.Value
 	for _, f := range totals(sums.Values()) {
 		g := f.Graph()
-		v := gradient(f, labels.Shr(len(gradients)), g.Splat(k.element, alpha), g.Splat(k.element, limit))
+		beyond := f.Abs().GreaterEqual(g.Splat(k.element, limit))
+		// A gradient of 0 would not leave a row alone where there is an infinity.
+		infinite := beyond.And(f.IsInf())
+		k.Rarely(infinite.Any(), func() { k.Return(infinite.LaneBits().TrailingZeros().Add(len(gradients))) }, nil)
+		v := beyond.Select(0, gradient(f, labels.Shr(len(gradients)), g.Splat(k.element, alpha)))
 		for lane := range g.Lanes {
 			gradients = append(gradients, v.Spread(lane, k.Lanes))
 		}
@@ -66,6 +70,7 @@ func (k kernel) learn(count int) {
 		s.store(errors.Add(s.load(e)), e)
 		prefetch(s)
 	})
+	k.Return(-1)
 }
 
 // totals gives vectors whose lanes, one after another, are the totals of the lanes of each sum. Spare lanes repeat others.
@@ -98,10 +103,10 @@ func totals(sums []vec.Value) []vec.Value {
 	return sums
 }
 
-// gradient turns each dot product f into (label − σ(f))·alpha, or 0 if |f| ≥ limit. Lane i has bit i of labels.
+// gradient turns each dot product f into (label − σ(f))·alpha. Lane i has bit i of labels.
 // With s = 1 for label 1 and −1 for label 0, that is s·alpha / (1 + exp(s·f)), where nothing cancels.
-func gradient(f vec.Value, labels vec.Word, alpha, limit vec.Value) vec.Value {
+func gradient(f vec.Value, labels vec.Word, alpha vec.Value) vec.Value {
 	g, bits := f.Graph(), f.Type.Unsigned()
 	sign := g.Splat(bits, labels).Not().Shl(g.Listed(bits, func(lane int) uint64 { return uint64(bits.Bits - 1 - lane) })).As(f.Type)
-	return f.Abs().GreaterEqual(limit).Select(0, alpha.FlipSign(sign).Div(formula.Exp(f.FlipSign(sign)).Add(1)))
+	return alpha.FlipSign(sign).Div(formula.Exp(f.FlipSign(sign)).Add(1))
 }

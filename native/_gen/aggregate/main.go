@@ -16,7 +16,7 @@ func main() {
 			add := func(file, name string, body func(kernel)) string {
 				return s.Of(t, file, name, func(g *vec.Graph) { body(kernel{g, t}) })
 			}
-			return fmt.Sprintf("{\nDot: %s,\nAxpy: %s,\nCollect: %s,\nSpread: %s,\nPrefetch: %s,\nLearn: []func(int, *%v, *%[6]v, *%[6]v, int, *int, *int, uint64, uint64, uint64)%s,\n}",
+			return fmt.Sprintf("{\nDot: %s,\nAxpy: %s,\nCollect: %s,\nSpread: %s,\nPrefetch: %s,\nLearn: []func(int, *%v, *%[6]v, *%[6]v, int, *int, *int, uint64, uint64, uint64) int%s,\n}",
 				add("vectors", "dot", kernel.dot), add("vectors", "axpy", kernel.axpy),
 				add("vectors", "collect", func(k kernel) { k.axpyRows(false) }), add("vectors", "spread", func(k kernel) { k.axpyRows(true) }),
 				add("vectors", "prefetch", kernel.prefetch), t,

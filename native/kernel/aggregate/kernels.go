@@ -112,5 +112,9 @@ func (k *Kernels[T]) Learn(r *Round[T], h, e []T, rows []int, labels uint, ahead
 	if limit == NoLimit {
 		limit = T(math.NaN()) // which not even an infinity reaches
 	}
-	k.table.Learn[len(rows)-1](len(h), unsafe.SliceData(h), unsafe.SliceData(e), r.Data, r.Stride, &rows[0], ahead, uint64(labels), bitsOf(r.Alpha), bitsOf(limit))
+	skipped := k.table.Learn[len(rows)-1](len(h), unsafe.SliceData(h), unsafe.SliceData(e), r.Data, r.Stride, &rows[0], ahead, uint64(labels), bitsOf(r.Alpha), bitsOf(limit))
+	if skipped >= 0 && len(rows) > 1 {
+		below := uint(1)<<skipped - 1
+		k.Learn(r, h, e, slices.Concat(rows[:skipped], rows[skipped+1:]), labels&below|labels>>1&^below, ahead)
+	}
 }

@@ -3,10 +3,11 @@
 package aggregate
 
 import "math"
+import "math/bits"
 import "unsafe"
 import "ndops/native/kernel/scalar"
 
-func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), 0
 	if v3 < int(n) {
 		for {
@@ -18,31 +19,37 @@ func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 		}
 	}
 	v5 := math.Float32frombits(uint32(int(limit))) <= math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff)))
-	v6 := ((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v7 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v2)^v6))))
-	v8 := scalar.FMA32(v7, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v9 := scalar.FMA32(-(v8), float32(-1.9046542e-09), scalar.FMA32(-(v8), float32(0.6931472), v7))
-	v10 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v9, float32(0.008368675)), v9, float32(0.04166826))
-	v11, v12 := scalar.FMA32(scalar.FMA32(v10, v9, float32(0.16666521)), v9, float32(0.49999994)), math.Float32bits((v8 + float32(1.2583166e+07)))
-	v13 := v12 >> 1
-	v14 := float32(scalar.FMA32(scalar.FMA32(v11, v9, float32(1)), v9, float32(1)) * math.Float32frombits((v13 << 23)))
-	v15 := math.Float32frombits((uint32(int(alpha)) ^ v6)) / (float32(v14*math.Float32frombits(((v12-v13)<<23))) + float32(1))
-	v16, v17 := scalar.Select(v5, float32(0), v15), 0
-	if v17 < int(n) {
+	v6 := math.Float32frombits((math.Float32bits(v2) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v7 := v5 && v6
+	if v7 {
+		return bits.TrailingZeros(uint(scalar.Select(v7, 1, 0)))
+	}
+	v8 := ((uint32(int(labels)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v9 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v2)^v8))))
+	v10 := scalar.FMA32(v9, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v11 := scalar.FMA32(-(v10), float32(-1.9046542e-09), scalar.FMA32(-(v10), float32(0.6931472), v9))
+	v12 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v11, float32(0.008368675)), v11, float32(0.04166826))
+	v13, v14 := scalar.FMA32(scalar.FMA32(v12, v11, float32(0.16666521)), v11, float32(0.49999994)), math.Float32bits((v10 + float32(1.2583166e+07)))
+	v15 := v14 >> 1
+	v16 := float32(scalar.FMA32(scalar.FMA32(v13, v11, float32(1)), v11, float32(1)) * math.Float32frombits((v15 << 23)))
+	v17 := math.Float32frombits((uint32(int(alpha)) ^ v8)) / (float32(v16*math.Float32frombits(((v14-v15)<<23))) + float32(1))
+	v18, v19 := scalar.Select(v5, float32(0), v17), 0
+	if v19 < int(n) {
 		for {
-			v18 := *(*float32)(unsafe.Add(nil, v1+v17*4))
-			v19, v20 := float32(v18*v16), *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v17*4))*v16+v18
-			*(*float32)(unsafe.Add(nil, v1+v17*4)) = v20
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v17*4)) = v19 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v17*4))
-			v17 = v17 + 1
-			if int(n) <= v17 {
+			v20 := *(*float32)(unsafe.Add(nil, v1+v19*4))
+			v21, v22 := float32(v20*v18), *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v19*4))*v18+v20
+			*(*float32)(unsafe.Add(nil, v1+v19*4)) = v22
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v19*4)) = v21 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v19*4))
+			v19 = v19 + 1
+			if int(n) <= v19 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), 0
 	if v5 < int(n) {
@@ -54,44 +61,57 @@ func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v7, v8, v9 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v10 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v3)^v9))))
-	v11 := scalar.FMA32(v10, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v12 := scalar.FMA32(-(v11), float32(-1.9046542e-09), scalar.FMA32(-(v11), float32(0.6931472), v10))
-	v13 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v12, float32(0.008368675)), v12, float32(0.04166826))
-	v14, v15 := scalar.FMA32(scalar.FMA32(v13, v12, float32(0.16666521)), v12, float32(0.49999994)), math.Float32bits((v11 + float32(1.2583166e+07)))
-	v16 := v15 >> 1
-	v17 := float32(scalar.FMA32(scalar.FMA32(v14, v12, float32(1)), v12, float32(1)) * math.Float32frombits((v16 << 23)))
-	v18 := math.Float32frombits((v7 ^ v9)) / (float32(v17*math.Float32frombits(((v15-v16)<<23))) + float32(1))
-	v19 := scalar.Select((v8 <= math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))), float32(0), v18)
-	v20 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v21 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v20))))
-	v22 := scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v23 := scalar.FMA32(-(v22), float32(-1.9046542e-09), scalar.FMA32(-(v22), float32(0.6931472), v21))
-	v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
-	v25, v26 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994)), math.Float32bits((v22 + float32(1.2583166e+07)))
-	v27 := v26 >> 1
-	v28 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((v27 << 23)))
-	v29 := math.Float32frombits((v7 ^ v20)) / (float32(v28*math.Float32frombits(((v26-v27)<<23))) + float32(1))
-	v30, v31 := scalar.Select((v8 <= math.Float32frombits((math.Float32bits(v4)&uint32(0x7fffffff)))), float32(0), v29), 0
-	if v31 < int(n) {
+	v7 := math.Float32frombits(uint32(int(limit)))
+	v8 := v7 <= math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff)))
+	v9 := math.Float32frombits((math.Float32bits(v3) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v10 := v8 && v9
+	if v10 {
+		return bits.TrailingZeros(uint(scalar.Select(v10, 1, 0)))
+	}
+	v11, v12 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v13 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v3)^v12))))
+	v14 := scalar.FMA32(v13, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v15 := scalar.FMA32(-(v14), float32(-1.9046542e-09), scalar.FMA32(-(v14), float32(0.6931472), v13))
+	v16 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v15, float32(0.008368675)), v15, float32(0.04166826))
+	v17, v18 := scalar.FMA32(scalar.FMA32(v16, v15, float32(0.16666521)), v15, float32(0.49999994)), math.Float32bits((v14 + float32(1.2583166e+07)))
+	v19 := v18 >> 1
+	v20 := float32(scalar.FMA32(scalar.FMA32(v17, v15, float32(1)), v15, float32(1)) * math.Float32frombits((v19 << 23)))
+	v21 := math.Float32frombits((v11 ^ v12)) / (float32(v20*math.Float32frombits(((v18-v19)<<23))) + float32(1))
+	v22, v23 := scalar.Select(v8, float32(0), v21), v7 <= math.Float32frombits((math.Float32bits(v4)&uint32(0x7fffffff)))
+	v24 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v25 := v23 && v24
+	if v25 {
+		return (bits.TrailingZeros(uint(scalar.Select(v25, 1, 0))) + 1)
+	}
+	v26 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v27 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v26))))
+	v28 := scalar.FMA32(v27, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v29 := scalar.FMA32(-(v28), float32(-1.9046542e-09), scalar.FMA32(-(v28), float32(0.6931472), v27))
+	v30 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v29, float32(0.008368675)), v29, float32(0.04166826))
+	v31, v32 := scalar.FMA32(scalar.FMA32(v30, v29, float32(0.16666521)), v29, float32(0.49999994)), math.Float32bits((v28 + float32(1.2583166e+07)))
+	v33 := v32 >> 1
+	v34 := float32(scalar.FMA32(scalar.FMA32(v31, v29, float32(1)), v29, float32(1)) * math.Float32frombits((v33 << 23)))
+	v35 := math.Float32frombits((v11 ^ v26)) / (float32(v34*math.Float32frombits(((v32-v33)<<23))) + float32(1))
+	v36, v37 := scalar.Select(v23, float32(0), v35), 0
+	if v37 < int(n) {
 		for {
-			v32, v33 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v31*4)), *(*float32)(unsafe.Add(nil, v1+v31*4))
-			v34 := float32(v33 * v19)
-			*(*float32)(unsafe.Add(nil, v1+v31*4)) = v32*v19 + v33
-			v35 := *(*float32)(unsafe.Add(nil, v2+v31*4))
-			v36 := v35*v30 + v34
-			*(*float32)(unsafe.Add(nil, v2+v31*4)) = v32*v30 + v35
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v31*4)) = v36 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v31*4))
-			v31 = v31 + 1
-			if int(n) <= v31 {
+			v38, v39 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v37*4)), *(*float32)(unsafe.Add(nil, v1+v37*4))
+			v40 := float32(v39 * v22)
+			*(*float32)(unsafe.Add(nil, v1+v37*4)) = v38*v22 + v39
+			v41 := *(*float32)(unsafe.Add(nil, v2+v37*4))
+			v42 := v41*v36 + v40
+			*(*float32)(unsafe.Add(nil, v2+v37*4)) = v38*v36 + v41
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v37*4)) = v42 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v37*4))
+			v37 = v37 + 1
+			if int(n) <= v37 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3, v4, v5, v6, v7 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), float32(0), 0
@@ -104,57 +124,75 @@ func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v9, v10, v11 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v12 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v11))))
-	v13 := scalar.FMA32(v12, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v14 := scalar.FMA32(-(v13), float32(-1.9046542e-09), scalar.FMA32(-(v13), float32(0.6931472), v12))
-	v15 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v14, float32(0.008368675)), v14, float32(0.04166826))
-	v16, v17 := scalar.FMA32(scalar.FMA32(v15, v14, float32(0.16666521)), v14, float32(0.49999994)), math.Float32bits((v13 + float32(1.2583166e+07)))
-	v18 := v17 >> 1
-	v19 := float32(scalar.FMA32(scalar.FMA32(v16, v14, float32(1)), v14, float32(1)) * math.Float32frombits((v18 << 23)))
-	v20 := math.Float32frombits((v9 ^ v11)) / (float32(v19*math.Float32frombits(((v17-v18)<<23))) + float32(1))
-	v21 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))), float32(0), v20)
-	v22 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v23 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v22))))
-	v24 := scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v25 := scalar.FMA32(-(v24), float32(-1.9046542e-09), scalar.FMA32(-(v24), float32(0.6931472), v23))
-	v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
-	v27, v28 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994)), math.Float32bits((v24 + float32(1.2583166e+07)))
-	v29 := v28 >> 1
-	v30 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((v29 << 23)))
-	v31 := math.Float32frombits((v9 ^ v22)) / (float32(v30*math.Float32frombits(((v28-v29)<<23))) + float32(1))
-	v32 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))), float32(0), v31)
-	v33 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v34 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v33))))
-	v35 := scalar.FMA32(v34, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v36 := scalar.FMA32(-(v35), float32(-1.9046542e-09), scalar.FMA32(-(v35), float32(0.6931472), v34))
-	v37 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v36, float32(0.008368675)), v36, float32(0.04166826))
-	v38, v39 := scalar.FMA32(scalar.FMA32(v37, v36, float32(0.16666521)), v36, float32(0.49999994)), math.Float32bits((v35 + float32(1.2583166e+07)))
-	v40 := v39 >> 1
-	v41 := float32(scalar.FMA32(scalar.FMA32(v38, v36, float32(1)), v36, float32(1)) * math.Float32frombits((v40 << 23)))
-	v42 := math.Float32frombits((v9 ^ v33)) / (float32(v41*math.Float32frombits(((v39-v40)<<23))) + float32(1))
-	v43, v44 := scalar.Select((v10 <= math.Float32frombits((math.Float32bits(v6)&uint32(0x7fffffff)))), float32(0), v42), 0
-	if v44 < int(n) {
+	v9 := math.Float32frombits(uint32(int(limit)))
+	v10 := v9 <= math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff)))
+	v11 := math.Float32frombits((math.Float32bits(v4) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v12 := v10 && v11
+	if v12 {
+		return bits.TrailingZeros(uint(scalar.Select(v12, 1, 0)))
+	}
+	v13, v14 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v15 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v4)^v14))))
+	v16 := scalar.FMA32(v15, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v17 := scalar.FMA32(-(v16), float32(-1.9046542e-09), scalar.FMA32(-(v16), float32(0.6931472), v15))
+	v18 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v17, float32(0.008368675)), v17, float32(0.04166826))
+	v19, v20 := scalar.FMA32(scalar.FMA32(v18, v17, float32(0.16666521)), v17, float32(0.49999994)), math.Float32bits((v16 + float32(1.2583166e+07)))
+	v21 := v20 >> 1
+	v22 := float32(scalar.FMA32(scalar.FMA32(v19, v17, float32(1)), v17, float32(1)) * math.Float32frombits((v21 << 23)))
+	v23 := math.Float32frombits((v13 ^ v14)) / (float32(v22*math.Float32frombits(((v20-v21)<<23))) + float32(1))
+	v24, v25 := scalar.Select(v10, float32(0), v23), v9 <= math.Float32frombits((math.Float32bits(v5)&uint32(0x7fffffff)))
+	v26 := math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v27 := v25 && v26
+	if v27 {
+		return (bits.TrailingZeros(uint(scalar.Select(v27, 1, 0))) + 1)
+	}
+	v28 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v29 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v28))))
+	v30 := scalar.FMA32(v29, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v31 := scalar.FMA32(-(v30), float32(-1.9046542e-09), scalar.FMA32(-(v30), float32(0.6931472), v29))
+	v32 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v31, float32(0.008368675)), v31, float32(0.04166826))
+	v33, v34 := scalar.FMA32(scalar.FMA32(v32, v31, float32(0.16666521)), v31, float32(0.49999994)), math.Float32bits((v30 + float32(1.2583166e+07)))
+	v35 := v34 >> 1
+	v36 := float32(scalar.FMA32(scalar.FMA32(v33, v31, float32(1)), v31, float32(1)) * math.Float32frombits((v35 << 23)))
+	v37 := math.Float32frombits((v13 ^ v28)) / (float32(v36*math.Float32frombits(((v34-v35)<<23))) + float32(1))
+	v38, v39 := scalar.Select(v25, float32(0), v37), v9 <= math.Float32frombits((math.Float32bits(v6)&uint32(0x7fffffff)))
+	v40 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v41 := v39 && v40
+	if v41 {
+		return (bits.TrailingZeros(uint(scalar.Select(v41, 1, 0))) + 2)
+	}
+	v42 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v43 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v42))))
+	v44 := scalar.FMA32(v43, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v45 := scalar.FMA32(-(v44), float32(-1.9046542e-09), scalar.FMA32(-(v44), float32(0.6931472), v43))
+	v46 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v45, float32(0.008368675)), v45, float32(0.04166826))
+	v47, v48 := scalar.FMA32(scalar.FMA32(v46, v45, float32(0.16666521)), v45, float32(0.49999994)), math.Float32bits((v44 + float32(1.2583166e+07)))
+	v49 := v48 >> 1
+	v50 := float32(scalar.FMA32(scalar.FMA32(v47, v45, float32(1)), v45, float32(1)) * math.Float32frombits((v49 << 23)))
+	v51 := math.Float32frombits((v13 ^ v42)) / (float32(v50*math.Float32frombits(((v48-v49)<<23))) + float32(1))
+	v52, v53 := scalar.Select(v39, float32(0), v51), 0
+	if v53 < int(n) {
 		for {
-			v45, v46 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v44*4)), *(*float32)(unsafe.Add(nil, v1+v44*4))
-			v47 := float32(v46 * v21)
-			*(*float32)(unsafe.Add(nil, v1+v44*4)) = v45*v21 + v46
-			v48 := *(*float32)(unsafe.Add(nil, v2+v44*4))
-			v49 := v48*v32 + v47
-			*(*float32)(unsafe.Add(nil, v2+v44*4)) = v45*v32 + v48
-			v50 := *(*float32)(unsafe.Add(nil, v3+v44*4))
-			v51 := v50*v43 + v49
-			*(*float32)(unsafe.Add(nil, v3+v44*4)) = v45*v43 + v50
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v44*4)) = v51 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v44*4))
-			v44 = v44 + 1
-			if int(n) <= v44 {
+			v54, v55 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v53*4)), *(*float32)(unsafe.Add(nil, v1+v53*4))
+			v56 := float32(v55 * v24)
+			*(*float32)(unsafe.Add(nil, v1+v53*4)) = v54*v24 + v55
+			v57 := *(*float32)(unsafe.Add(nil, v2+v53*4))
+			v58 := v57*v38 + v56
+			*(*float32)(unsafe.Add(nil, v2+v53*4)) = v54*v38 + v57
+			v59 := *(*float32)(unsafe.Add(nil, v3+v53*4))
+			v60 := v59*v52 + v58
+			*(*float32)(unsafe.Add(nil, v3+v53*4)) = v54*v52 + v59
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v53*4)) = v60 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v53*4))
+			v53 = v53 + 1
+			if int(n) <= v53 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -169,70 +207,93 @@ func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v11, v12, v13 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v14 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v13))))
-	v15 := scalar.FMA32(v14, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v16 := scalar.FMA32(-(v15), float32(-1.9046542e-09), scalar.FMA32(-(v15), float32(0.6931472), v14))
-	v17 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v16, float32(0.008368675)), v16, float32(0.04166826))
-	v18, v19 := scalar.FMA32(scalar.FMA32(v17, v16, float32(0.16666521)), v16, float32(0.49999994)), math.Float32bits((v15 + float32(1.2583166e+07)))
-	v20 := v19 >> 1
-	v21 := float32(scalar.FMA32(scalar.FMA32(v18, v16, float32(1)), v16, float32(1)) * math.Float32frombits((v20 << 23)))
-	v22 := math.Float32frombits((v11 ^ v13)) / (float32(v21*math.Float32frombits(((v19-v20)<<23))) + float32(1))
-	v23 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))), float32(0), v22)
-	v24 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v25 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v24))))
-	v26 := scalar.FMA32(v25, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v27 := scalar.FMA32(-(v26), float32(-1.9046542e-09), scalar.FMA32(-(v26), float32(0.6931472), v25))
-	v28 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v27, float32(0.008368675)), v27, float32(0.04166826))
-	v29, v30 := scalar.FMA32(scalar.FMA32(v28, v27, float32(0.16666521)), v27, float32(0.49999994)), math.Float32bits((v26 + float32(1.2583166e+07)))
-	v31 := v30 >> 1
-	v32 := float32(scalar.FMA32(scalar.FMA32(v29, v27, float32(1)), v27, float32(1)) * math.Float32frombits((v31 << 23)))
-	v33 := math.Float32frombits((v11 ^ v24)) / (float32(v32*math.Float32frombits(((v30-v31)<<23))) + float32(1))
-	v34 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))), float32(0), v33)
-	v35 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v36 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v35))))
-	v37 := scalar.FMA32(v36, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v38 := scalar.FMA32(-(v37), float32(-1.9046542e-09), scalar.FMA32(-(v37), float32(0.6931472), v36))
-	v39 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v38, float32(0.008368675)), v38, float32(0.04166826))
-	v40, v41 := scalar.FMA32(scalar.FMA32(v39, v38, float32(0.16666521)), v38, float32(0.49999994)), math.Float32bits((v37 + float32(1.2583166e+07)))
-	v42 := v41 >> 1
-	v43 := float32(scalar.FMA32(scalar.FMA32(v40, v38, float32(1)), v38, float32(1)) * math.Float32frombits((v42 << 23)))
-	v44 := math.Float32frombits((v11 ^ v35)) / (float32(v43*math.Float32frombits(((v41-v42)<<23))) + float32(1))
-	v45 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v44)
-	v46 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v47 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v46))))
-	v48 := scalar.FMA32(v47, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v49 := scalar.FMA32(-(v48), float32(-1.9046542e-09), scalar.FMA32(-(v48), float32(0.6931472), v47))
-	v50 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v49, float32(0.008368675)), v49, float32(0.04166826))
-	v51, v52 := scalar.FMA32(scalar.FMA32(v50, v49, float32(0.16666521)), v49, float32(0.49999994)), math.Float32bits((v48 + float32(1.2583166e+07)))
-	v53 := v52 >> 1
-	v54 := float32(scalar.FMA32(scalar.FMA32(v51, v49, float32(1)), v49, float32(1)) * math.Float32frombits((v53 << 23)))
-	v55 := math.Float32frombits((v11 ^ v46)) / (float32(v54*math.Float32frombits(((v52-v53)<<23))) + float32(1))
-	v56, v57 := scalar.Select((v12 <= math.Float32frombits((math.Float32bits(v8)&uint32(0x7fffffff)))), float32(0), v55), 0
-	if v57 < int(n) {
+	v11 := math.Float32frombits(uint32(int(limit)))
+	v12 := v11 <= math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff)))
+	v13 := math.Float32frombits((math.Float32bits(v5) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v14 := v12 && v13
+	if v14 {
+		return bits.TrailingZeros(uint(scalar.Select(v14, 1, 0)))
+	}
+	v15, v16 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v17 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v5)^v16))))
+	v18 := scalar.FMA32(v17, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v19 := scalar.FMA32(-(v18), float32(-1.9046542e-09), scalar.FMA32(-(v18), float32(0.6931472), v17))
+	v20 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v19, float32(0.008368675)), v19, float32(0.04166826))
+	v21, v22 := scalar.FMA32(scalar.FMA32(v20, v19, float32(0.16666521)), v19, float32(0.49999994)), math.Float32bits((v18 + float32(1.2583166e+07)))
+	v23 := v22 >> 1
+	v24 := float32(scalar.FMA32(scalar.FMA32(v21, v19, float32(1)), v19, float32(1)) * math.Float32frombits((v23 << 23)))
+	v25 := math.Float32frombits((v15 ^ v16)) / (float32(v24*math.Float32frombits(((v22-v23)<<23))) + float32(1))
+	v26, v27 := scalar.Select(v12, float32(0), v25), v11 <= math.Float32frombits((math.Float32bits(v6)&uint32(0x7fffffff)))
+	v28 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v29 := v27 && v28
+	if v29 {
+		return (bits.TrailingZeros(uint(scalar.Select(v29, 1, 0))) + 1)
+	}
+	v30 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v31 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v30))))
+	v32 := scalar.FMA32(v31, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v33 := scalar.FMA32(-(v32), float32(-1.9046542e-09), scalar.FMA32(-(v32), float32(0.6931472), v31))
+	v34 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v33, float32(0.008368675)), v33, float32(0.04166826))
+	v35, v36 := scalar.FMA32(scalar.FMA32(v34, v33, float32(0.16666521)), v33, float32(0.49999994)), math.Float32bits((v32 + float32(1.2583166e+07)))
+	v37 := v36 >> 1
+	v38 := float32(scalar.FMA32(scalar.FMA32(v35, v33, float32(1)), v33, float32(1)) * math.Float32frombits((v37 << 23)))
+	v39 := math.Float32frombits((v15 ^ v30)) / (float32(v38*math.Float32frombits(((v36-v37)<<23))) + float32(1))
+	v40, v41 := scalar.Select(v27, float32(0), v39), v11 <= math.Float32frombits((math.Float32bits(v7)&uint32(0x7fffffff)))
+	v42 := math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v43 := v41 && v42
+	if v43 {
+		return (bits.TrailingZeros(uint(scalar.Select(v43, 1, 0))) + 2)
+	}
+	v44 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v45 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v44))))
+	v46 := scalar.FMA32(v45, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v47 := scalar.FMA32(-(v46), float32(-1.9046542e-09), scalar.FMA32(-(v46), float32(0.6931472), v45))
+	v48 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v47, float32(0.008368675)), v47, float32(0.04166826))
+	v49, v50 := scalar.FMA32(scalar.FMA32(v48, v47, float32(0.16666521)), v47, float32(0.49999994)), math.Float32bits((v46 + float32(1.2583166e+07)))
+	v51 := v50 >> 1
+	v52 := float32(scalar.FMA32(scalar.FMA32(v49, v47, float32(1)), v47, float32(1)) * math.Float32frombits((v51 << 23)))
+	v53 := math.Float32frombits((v15 ^ v44)) / (float32(v52*math.Float32frombits(((v50-v51)<<23))) + float32(1))
+	v54, v55 := scalar.Select(v41, float32(0), v53), v11 <= math.Float32frombits((math.Float32bits(v8)&uint32(0x7fffffff)))
+	v56 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v57 := v55 && v56
+	if v57 {
+		return (bits.TrailingZeros(uint(scalar.Select(v57, 1, 0))) + 3)
+	}
+	v58 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v59 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v58))))
+	v60 := scalar.FMA32(v59, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v61 := scalar.FMA32(-(v60), float32(-1.9046542e-09), scalar.FMA32(-(v60), float32(0.6931472), v59))
+	v62 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v61, float32(0.008368675)), v61, float32(0.04166826))
+	v63, v64 := scalar.FMA32(scalar.FMA32(v62, v61, float32(0.16666521)), v61, float32(0.49999994)), math.Float32bits((v60 + float32(1.2583166e+07)))
+	v65 := v64 >> 1
+	v66 := float32(scalar.FMA32(scalar.FMA32(v63, v61, float32(1)), v61, float32(1)) * math.Float32frombits((v65 << 23)))
+	v67 := math.Float32frombits((v15 ^ v58)) / (float32(v66*math.Float32frombits(((v64-v65)<<23))) + float32(1))
+	v68, v69 := scalar.Select(v55, float32(0), v67), 0
+	if v69 < int(n) {
 		for {
-			v58, v59 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v57*4)), *(*float32)(unsafe.Add(nil, v1+v57*4))
-			v60 := float32(v59 * v23)
-			*(*float32)(unsafe.Add(nil, v1+v57*4)) = v58*v23 + v59
-			v61 := *(*float32)(unsafe.Add(nil, v2+v57*4))
-			v62 := v61*v34 + v60
-			*(*float32)(unsafe.Add(nil, v2+v57*4)) = v58*v34 + v61
-			v63 := *(*float32)(unsafe.Add(nil, v3+v57*4))
-			v64 := v63*v45 + v62
-			*(*float32)(unsafe.Add(nil, v3+v57*4)) = v58*v45 + v63
-			v65 := *(*float32)(unsafe.Add(nil, v4+v57*4))
-			v66 := v65*v56 + v64
-			*(*float32)(unsafe.Add(nil, v4+v57*4)) = v58*v56 + v65
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v57*4)) = v66 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v57*4))
-			v57 = v57 + 1
-			if int(n) <= v57 {
+			v70, v71 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v69*4)), *(*float32)(unsafe.Add(nil, v1+v69*4))
+			v72 := float32(v71 * v26)
+			*(*float32)(unsafe.Add(nil, v1+v69*4)) = v70*v26 + v71
+			v73 := *(*float32)(unsafe.Add(nil, v2+v69*4))
+			v74 := v73*v40 + v72
+			*(*float32)(unsafe.Add(nil, v2+v69*4)) = v70*v40 + v73
+			v75 := *(*float32)(unsafe.Add(nil, v3+v69*4))
+			v76 := v75*v54 + v74
+			*(*float32)(unsafe.Add(nil, v3+v69*4)) = v70*v54 + v75
+			v77 := *(*float32)(unsafe.Add(nil, v4+v69*4))
+			v78 := v77*v68 + v76
+			*(*float32)(unsafe.Add(nil, v4+v69*4)) = v70*v68 + v77
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v69*4)) = v78 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v69*4))
+			v69 = v69 + 1
+			if int(n) <= v69 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -248,83 +309,111 @@ func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v13, v14, v15 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v16 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v15))))
-	v17 := scalar.FMA32(v16, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v18 := scalar.FMA32(-(v17), float32(-1.9046542e-09), scalar.FMA32(-(v17), float32(0.6931472), v16))
-	v19 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v18, float32(0.008368675)), v18, float32(0.04166826))
-	v20, v21 := scalar.FMA32(scalar.FMA32(v19, v18, float32(0.16666521)), v18, float32(0.49999994)), math.Float32bits((v17 + float32(1.2583166e+07)))
-	v22 := v21 >> 1
-	v23 := float32(scalar.FMA32(scalar.FMA32(v20, v18, float32(1)), v18, float32(1)) * math.Float32frombits((v22 << 23)))
-	v24 := math.Float32frombits((v13 ^ v15)) / (float32(v23*math.Float32frombits(((v21-v22)<<23))) + float32(1))
-	v25 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))), float32(0), v24)
-	v26 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v27 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v26))))
-	v28 := scalar.FMA32(v27, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v29 := scalar.FMA32(-(v28), float32(-1.9046542e-09), scalar.FMA32(-(v28), float32(0.6931472), v27))
-	v30 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v29, float32(0.008368675)), v29, float32(0.04166826))
-	v31, v32 := scalar.FMA32(scalar.FMA32(v30, v29, float32(0.16666521)), v29, float32(0.49999994)), math.Float32bits((v28 + float32(1.2583166e+07)))
-	v33 := v32 >> 1
-	v34 := float32(scalar.FMA32(scalar.FMA32(v31, v29, float32(1)), v29, float32(1)) * math.Float32frombits((v33 << 23)))
-	v35 := math.Float32frombits((v13 ^ v26)) / (float32(v34*math.Float32frombits(((v32-v33)<<23))) + float32(1))
-	v36 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v35)
-	v37 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v38 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v37))))
-	v39 := scalar.FMA32(v38, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v40 := scalar.FMA32(-(v39), float32(-1.9046542e-09), scalar.FMA32(-(v39), float32(0.6931472), v38))
-	v41 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v40, float32(0.008368675)), v40, float32(0.04166826))
-	v42, v43 := scalar.FMA32(scalar.FMA32(v41, v40, float32(0.16666521)), v40, float32(0.49999994)), math.Float32bits((v39 + float32(1.2583166e+07)))
-	v44 := v43 >> 1
-	v45 := float32(scalar.FMA32(scalar.FMA32(v42, v40, float32(1)), v40, float32(1)) * math.Float32frombits((v44 << 23)))
-	v46 := math.Float32frombits((v13 ^ v37)) / (float32(v45*math.Float32frombits(((v43-v44)<<23))) + float32(1))
-	v47 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v46)
-	v48 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v49 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v48))))
-	v50 := scalar.FMA32(v49, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v51 := scalar.FMA32(-(v50), float32(-1.9046542e-09), scalar.FMA32(-(v50), float32(0.6931472), v49))
-	v52 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v51, float32(0.008368675)), v51, float32(0.04166826))
-	v53, v54 := scalar.FMA32(scalar.FMA32(v52, v51, float32(0.16666521)), v51, float32(0.49999994)), math.Float32bits((v50 + float32(1.2583166e+07)))
-	v55 := v54 >> 1
-	v56 := float32(scalar.FMA32(scalar.FMA32(v53, v51, float32(1)), v51, float32(1)) * math.Float32frombits((v55 << 23)))
-	v57 := math.Float32frombits((v13 ^ v48)) / (float32(v56*math.Float32frombits(((v54-v55)<<23))) + float32(1))
-	v58 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v57)
-	v59 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v60 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v59))))
-	v61 := scalar.FMA32(v60, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v62 := scalar.FMA32(-(v61), float32(-1.9046542e-09), scalar.FMA32(-(v61), float32(0.6931472), v60))
-	v63 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v62, float32(0.008368675)), v62, float32(0.04166826))
-	v64, v65 := scalar.FMA32(scalar.FMA32(v63, v62, float32(0.16666521)), v62, float32(0.49999994)), math.Float32bits((v61 + float32(1.2583166e+07)))
-	v66 := v65 >> 1
-	v67 := float32(scalar.FMA32(scalar.FMA32(v64, v62, float32(1)), v62, float32(1)) * math.Float32frombits((v66 << 23)))
-	v68 := math.Float32frombits((v13 ^ v59)) / (float32(v67*math.Float32frombits(((v65-v66)<<23))) + float32(1))
-	v69, v70 := scalar.Select((v14 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))), float32(0), v68), 0
-	if v70 < int(n) {
+	v13 := math.Float32frombits(uint32(int(limit)))
+	v14 := v13 <= math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff)))
+	v15 := math.Float32frombits((math.Float32bits(v6) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v16 := v14 && v15
+	if v16 {
+		return bits.TrailingZeros(uint(scalar.Select(v16, 1, 0)))
+	}
+	v17, v18 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v19 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v6)^v18))))
+	v20 := scalar.FMA32(v19, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v21 := scalar.FMA32(-(v20), float32(-1.9046542e-09), scalar.FMA32(-(v20), float32(0.6931472), v19))
+	v22 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v21, float32(0.008368675)), v21, float32(0.04166826))
+	v23, v24 := scalar.FMA32(scalar.FMA32(v22, v21, float32(0.16666521)), v21, float32(0.49999994)), math.Float32bits((v20 + float32(1.2583166e+07)))
+	v25 := v24 >> 1
+	v26 := float32(scalar.FMA32(scalar.FMA32(v23, v21, float32(1)), v21, float32(1)) * math.Float32frombits((v25 << 23)))
+	v27 := math.Float32frombits((v17 ^ v18)) / (float32(v26*math.Float32frombits(((v24-v25)<<23))) + float32(1))
+	v28, v29 := scalar.Select(v14, float32(0), v27), v13 <= math.Float32frombits((math.Float32bits(v7)&uint32(0x7fffffff)))
+	v30 := math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v31 := v29 && v30
+	if v31 {
+		return (bits.TrailingZeros(uint(scalar.Select(v31, 1, 0))) + 1)
+	}
+	v32 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v33 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v32))))
+	v34 := scalar.FMA32(v33, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v35 := scalar.FMA32(-(v34), float32(-1.9046542e-09), scalar.FMA32(-(v34), float32(0.6931472), v33))
+	v36 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v35, float32(0.008368675)), v35, float32(0.04166826))
+	v37, v38 := scalar.FMA32(scalar.FMA32(v36, v35, float32(0.16666521)), v35, float32(0.49999994)), math.Float32bits((v34 + float32(1.2583166e+07)))
+	v39 := v38 >> 1
+	v40 := float32(scalar.FMA32(scalar.FMA32(v37, v35, float32(1)), v35, float32(1)) * math.Float32frombits((v39 << 23)))
+	v41 := math.Float32frombits((v17 ^ v32)) / (float32(v40*math.Float32frombits(((v38-v39)<<23))) + float32(1))
+	v42, v43 := scalar.Select(v29, float32(0), v41), v13 <= math.Float32frombits((math.Float32bits(v8)&uint32(0x7fffffff)))
+	v44 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v45 := v43 && v44
+	if v45 {
+		return (bits.TrailingZeros(uint(scalar.Select(v45, 1, 0))) + 2)
+	}
+	v46 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v47 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v46))))
+	v48 := scalar.FMA32(v47, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v49 := scalar.FMA32(-(v48), float32(-1.9046542e-09), scalar.FMA32(-(v48), float32(0.6931472), v47))
+	v50 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v49, float32(0.008368675)), v49, float32(0.04166826))
+	v51, v52 := scalar.FMA32(scalar.FMA32(v50, v49, float32(0.16666521)), v49, float32(0.49999994)), math.Float32bits((v48 + float32(1.2583166e+07)))
+	v53 := v52 >> 1
+	v54 := float32(scalar.FMA32(scalar.FMA32(v51, v49, float32(1)), v49, float32(1)) * math.Float32frombits((v53 << 23)))
+	v55 := math.Float32frombits((v17 ^ v46)) / (float32(v54*math.Float32frombits(((v52-v53)<<23))) + float32(1))
+	v56, v57 := scalar.Select(v43, float32(0), v55), v13 <= math.Float32frombits((math.Float32bits(v9)&uint32(0x7fffffff)))
+	v58 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v59 := v57 && v58
+	if v59 {
+		return (bits.TrailingZeros(uint(scalar.Select(v59, 1, 0))) + 3)
+	}
+	v60 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v61 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v60))))
+	v62 := scalar.FMA32(v61, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v63 := scalar.FMA32(-(v62), float32(-1.9046542e-09), scalar.FMA32(-(v62), float32(0.6931472), v61))
+	v64 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v63, float32(0.008368675)), v63, float32(0.04166826))
+	v65, v66 := scalar.FMA32(scalar.FMA32(v64, v63, float32(0.16666521)), v63, float32(0.49999994)), math.Float32bits((v62 + float32(1.2583166e+07)))
+	v67 := v66 >> 1
+	v68 := float32(scalar.FMA32(scalar.FMA32(v65, v63, float32(1)), v63, float32(1)) * math.Float32frombits((v67 << 23)))
+	v69 := math.Float32frombits((v17 ^ v60)) / (float32(v68*math.Float32frombits(((v66-v67)<<23))) + float32(1))
+	v70, v71 := scalar.Select(v57, float32(0), v69), v13 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))
+	v72 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v73 := v71 && v72
+	if v73 {
+		return (bits.TrailingZeros(uint(scalar.Select(v73, 1, 0))) + 4)
+	}
+	v74 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v75 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v74))))
+	v76 := scalar.FMA32(v75, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v77 := scalar.FMA32(-(v76), float32(-1.9046542e-09), scalar.FMA32(-(v76), float32(0.6931472), v75))
+	v78 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v77, float32(0.008368675)), v77, float32(0.04166826))
+	v79, v80 := scalar.FMA32(scalar.FMA32(v78, v77, float32(0.16666521)), v77, float32(0.49999994)), math.Float32bits((v76 + float32(1.2583166e+07)))
+	v81 := v80 >> 1
+	v82 := float32(scalar.FMA32(scalar.FMA32(v79, v77, float32(1)), v77, float32(1)) * math.Float32frombits((v81 << 23)))
+	v83 := math.Float32frombits((v17 ^ v74)) / (float32(v82*math.Float32frombits(((v80-v81)<<23))) + float32(1))
+	v84, v85 := scalar.Select(v71, float32(0), v83), 0
+	if v85 < int(n) {
 		for {
-			v71, v72 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v70*4)), *(*float32)(unsafe.Add(nil, v1+v70*4))
-			v73 := float32(v72 * v25)
-			*(*float32)(unsafe.Add(nil, v1+v70*4)) = v71*v25 + v72
-			v74 := *(*float32)(unsafe.Add(nil, v2+v70*4))
-			v75 := v74*v36 + v73
-			*(*float32)(unsafe.Add(nil, v2+v70*4)) = v71*v36 + v74
-			v76 := *(*float32)(unsafe.Add(nil, v3+v70*4))
-			v77 := v76*v47 + v75
-			*(*float32)(unsafe.Add(nil, v3+v70*4)) = v71*v47 + v76
-			v78 := *(*float32)(unsafe.Add(nil, v4+v70*4))
-			v79 := v78*v58 + v77
-			*(*float32)(unsafe.Add(nil, v4+v70*4)) = v71*v58 + v78
-			v80 := *(*float32)(unsafe.Add(nil, v5+v70*4))
-			v81 := v80*v69 + v79
-			*(*float32)(unsafe.Add(nil, v5+v70*4)) = v71*v69 + v80
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v70*4)) = v81 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v70*4))
-			v70 = v70 + 1
-			if int(n) <= v70 {
+			v86, v87 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v85*4)), *(*float32)(unsafe.Add(nil, v1+v85*4))
+			v88 := float32(v87 * v28)
+			*(*float32)(unsafe.Add(nil, v1+v85*4)) = v86*v28 + v87
+			v89 := *(*float32)(unsafe.Add(nil, v2+v85*4))
+			v90 := v89*v42 + v88
+			*(*float32)(unsafe.Add(nil, v2+v85*4)) = v86*v42 + v89
+			v91 := *(*float32)(unsafe.Add(nil, v3+v85*4))
+			v92 := v91*v56 + v90
+			*(*float32)(unsafe.Add(nil, v3+v85*4)) = v86*v56 + v91
+			v93 := *(*float32)(unsafe.Add(nil, v4+v85*4))
+			v94 := v93*v70 + v92
+			*(*float32)(unsafe.Add(nil, v4+v85*4)) = v86*v70 + v93
+			v95 := *(*float32)(unsafe.Add(nil, v5+v85*4))
+			v96 := v95*v84 + v94
+			*(*float32)(unsafe.Add(nil, v5+v85*4)) = v86*v84 + v95
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v85*4)) = v96 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v85*4))
+			v85 = v85 + 1
+			if int(n) <= v85 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -341,96 +430,129 @@ func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v15, v16, v17 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v18 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v17))))
-	v19 := scalar.FMA32(v18, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v20 := scalar.FMA32(-(v19), float32(-1.9046542e-09), scalar.FMA32(-(v19), float32(0.6931472), v18))
-	v21 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v20, float32(0.008368675)), v20, float32(0.04166826))
-	v22, v23 := scalar.FMA32(scalar.FMA32(v21, v20, float32(0.16666521)), v20, float32(0.49999994)), math.Float32bits((v19 + float32(1.2583166e+07)))
-	v24 := v23 >> 1
-	v25 := float32(scalar.FMA32(scalar.FMA32(v22, v20, float32(1)), v20, float32(1)) * math.Float32frombits((v24 << 23)))
-	v26 := math.Float32frombits((v15 ^ v17)) / (float32(v25*math.Float32frombits(((v23-v24)<<23))) + float32(1))
-	v27 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))), float32(0), v26)
-	v28 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v29 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v28))))
-	v30 := scalar.FMA32(v29, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v31 := scalar.FMA32(-(v30), float32(-1.9046542e-09), scalar.FMA32(-(v30), float32(0.6931472), v29))
-	v32 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v31, float32(0.008368675)), v31, float32(0.04166826))
-	v33, v34 := scalar.FMA32(scalar.FMA32(v32, v31, float32(0.16666521)), v31, float32(0.49999994)), math.Float32bits((v30 + float32(1.2583166e+07)))
-	v35 := v34 >> 1
-	v36 := float32(scalar.FMA32(scalar.FMA32(v33, v31, float32(1)), v31, float32(1)) * math.Float32frombits((v35 << 23)))
-	v37 := math.Float32frombits((v15 ^ v28)) / (float32(v36*math.Float32frombits(((v34-v35)<<23))) + float32(1))
-	v38 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v37)
-	v39 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v40 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v39))))
-	v41 := scalar.FMA32(v40, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v42 := scalar.FMA32(-(v41), float32(-1.9046542e-09), scalar.FMA32(-(v41), float32(0.6931472), v40))
-	v43 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v42, float32(0.008368675)), v42, float32(0.04166826))
-	v44, v45 := scalar.FMA32(scalar.FMA32(v43, v42, float32(0.16666521)), v42, float32(0.49999994)), math.Float32bits((v41 + float32(1.2583166e+07)))
-	v46 := v45 >> 1
-	v47 := float32(scalar.FMA32(scalar.FMA32(v44, v42, float32(1)), v42, float32(1)) * math.Float32frombits((v46 << 23)))
-	v48 := math.Float32frombits((v15 ^ v39)) / (float32(v47*math.Float32frombits(((v45-v46)<<23))) + float32(1))
-	v49 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v48)
-	v50 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v51 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v50))))
-	v52 := scalar.FMA32(v51, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v53 := scalar.FMA32(-(v52), float32(-1.9046542e-09), scalar.FMA32(-(v52), float32(0.6931472), v51))
-	v54 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v53, float32(0.008368675)), v53, float32(0.04166826))
-	v55, v56 := scalar.FMA32(scalar.FMA32(v54, v53, float32(0.16666521)), v53, float32(0.49999994)), math.Float32bits((v52 + float32(1.2583166e+07)))
-	v57 := v56 >> 1
-	v58 := float32(scalar.FMA32(scalar.FMA32(v55, v53, float32(1)), v53, float32(1)) * math.Float32frombits((v57 << 23)))
-	v59 := math.Float32frombits((v15 ^ v50)) / (float32(v58*math.Float32frombits(((v56-v57)<<23))) + float32(1))
-	v60 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v59)
-	v61 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v62 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v61))))
-	v63 := scalar.FMA32(v62, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v64 := scalar.FMA32(-(v63), float32(-1.9046542e-09), scalar.FMA32(-(v63), float32(0.6931472), v62))
-	v65 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v64, float32(0.008368675)), v64, float32(0.04166826))
-	v66, v67 := scalar.FMA32(scalar.FMA32(v65, v64, float32(0.16666521)), v64, float32(0.49999994)), math.Float32bits((v63 + float32(1.2583166e+07)))
-	v68 := v67 >> 1
-	v69 := float32(scalar.FMA32(scalar.FMA32(v66, v64, float32(1)), v64, float32(1)) * math.Float32frombits((v68 << 23)))
-	v70 := math.Float32frombits((v15 ^ v61)) / (float32(v69*math.Float32frombits(((v67-v68)<<23))) + float32(1))
-	v71 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v70)
-	v72 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v73 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v72))))
-	v74 := scalar.FMA32(v73, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v75 := scalar.FMA32(-(v74), float32(-1.9046542e-09), scalar.FMA32(-(v74), float32(0.6931472), v73))
-	v76 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v75, float32(0.008368675)), v75, float32(0.04166826))
-	v77, v78 := scalar.FMA32(scalar.FMA32(v76, v75, float32(0.16666521)), v75, float32(0.49999994)), math.Float32bits((v74 + float32(1.2583166e+07)))
-	v79 := v78 >> 1
-	v80 := float32(scalar.FMA32(scalar.FMA32(v77, v75, float32(1)), v75, float32(1)) * math.Float32frombits((v79 << 23)))
-	v81 := math.Float32frombits((v15 ^ v72)) / (float32(v80*math.Float32frombits(((v78-v79)<<23))) + float32(1))
-	v82, v83 := scalar.Select((v16 <= math.Float32frombits((math.Float32bits(v12)&uint32(0x7fffffff)))), float32(0), v81), 0
-	if v83 < int(n) {
+	v15 := math.Float32frombits(uint32(int(limit)))
+	v16 := v15 <= math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff)))
+	v17 := math.Float32frombits((math.Float32bits(v7) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v18 := v16 && v17
+	if v18 {
+		return bits.TrailingZeros(uint(scalar.Select(v18, 1, 0)))
+	}
+	v19, v20 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v21 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v7)^v20))))
+	v22 := scalar.FMA32(v21, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v23 := scalar.FMA32(-(v22), float32(-1.9046542e-09), scalar.FMA32(-(v22), float32(0.6931472), v21))
+	v24 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v23, float32(0.008368675)), v23, float32(0.04166826))
+	v25, v26 := scalar.FMA32(scalar.FMA32(v24, v23, float32(0.16666521)), v23, float32(0.49999994)), math.Float32bits((v22 + float32(1.2583166e+07)))
+	v27 := v26 >> 1
+	v28 := float32(scalar.FMA32(scalar.FMA32(v25, v23, float32(1)), v23, float32(1)) * math.Float32frombits((v27 << 23)))
+	v29 := math.Float32frombits((v19 ^ v20)) / (float32(v28*math.Float32frombits(((v26-v27)<<23))) + float32(1))
+	v30, v31 := scalar.Select(v16, float32(0), v29), v15 <= math.Float32frombits((math.Float32bits(v8)&uint32(0x7fffffff)))
+	v32 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v33 := v31 && v32
+	if v33 {
+		return (bits.TrailingZeros(uint(scalar.Select(v33, 1, 0))) + 1)
+	}
+	v34 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v35 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v34))))
+	v36 := scalar.FMA32(v35, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v37 := scalar.FMA32(-(v36), float32(-1.9046542e-09), scalar.FMA32(-(v36), float32(0.6931472), v35))
+	v38 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v37, float32(0.008368675)), v37, float32(0.04166826))
+	v39, v40 := scalar.FMA32(scalar.FMA32(v38, v37, float32(0.16666521)), v37, float32(0.49999994)), math.Float32bits((v36 + float32(1.2583166e+07)))
+	v41 := v40 >> 1
+	v42 := float32(scalar.FMA32(scalar.FMA32(v39, v37, float32(1)), v37, float32(1)) * math.Float32frombits((v41 << 23)))
+	v43 := math.Float32frombits((v19 ^ v34)) / (float32(v42*math.Float32frombits(((v40-v41)<<23))) + float32(1))
+	v44, v45 := scalar.Select(v31, float32(0), v43), v15 <= math.Float32frombits((math.Float32bits(v9)&uint32(0x7fffffff)))
+	v46 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v47 := v45 && v46
+	if v47 {
+		return (bits.TrailingZeros(uint(scalar.Select(v47, 1, 0))) + 2)
+	}
+	v48 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v49 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v48))))
+	v50 := scalar.FMA32(v49, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v51 := scalar.FMA32(-(v50), float32(-1.9046542e-09), scalar.FMA32(-(v50), float32(0.6931472), v49))
+	v52 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v51, float32(0.008368675)), v51, float32(0.04166826))
+	v53, v54 := scalar.FMA32(scalar.FMA32(v52, v51, float32(0.16666521)), v51, float32(0.49999994)), math.Float32bits((v50 + float32(1.2583166e+07)))
+	v55 := v54 >> 1
+	v56 := float32(scalar.FMA32(scalar.FMA32(v53, v51, float32(1)), v51, float32(1)) * math.Float32frombits((v55 << 23)))
+	v57 := math.Float32frombits((v19 ^ v48)) / (float32(v56*math.Float32frombits(((v54-v55)<<23))) + float32(1))
+	v58, v59 := scalar.Select(v45, float32(0), v57), v15 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))
+	v60 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v61 := v59 && v60
+	if v61 {
+		return (bits.TrailingZeros(uint(scalar.Select(v61, 1, 0))) + 3)
+	}
+	v62 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v63 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v62))))
+	v64 := scalar.FMA32(v63, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v65 := scalar.FMA32(-(v64), float32(-1.9046542e-09), scalar.FMA32(-(v64), float32(0.6931472), v63))
+	v66 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v65, float32(0.008368675)), v65, float32(0.04166826))
+	v67, v68 := scalar.FMA32(scalar.FMA32(v66, v65, float32(0.16666521)), v65, float32(0.49999994)), math.Float32bits((v64 + float32(1.2583166e+07)))
+	v69 := v68 >> 1
+	v70 := float32(scalar.FMA32(scalar.FMA32(v67, v65, float32(1)), v65, float32(1)) * math.Float32frombits((v69 << 23)))
+	v71 := math.Float32frombits((v19 ^ v62)) / (float32(v70*math.Float32frombits(((v68-v69)<<23))) + float32(1))
+	v72, v73 := scalar.Select(v59, float32(0), v71), v15 <= math.Float32frombits((math.Float32bits(v11)&uint32(0x7fffffff)))
+	v74 := math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v75 := v73 && v74
+	if v75 {
+		return (bits.TrailingZeros(uint(scalar.Select(v75, 1, 0))) + 4)
+	}
+	v76 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v77 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v76))))
+	v78 := scalar.FMA32(v77, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v79 := scalar.FMA32(-(v78), float32(-1.9046542e-09), scalar.FMA32(-(v78), float32(0.6931472), v77))
+	v80 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v79, float32(0.008368675)), v79, float32(0.04166826))
+	v81, v82 := scalar.FMA32(scalar.FMA32(v80, v79, float32(0.16666521)), v79, float32(0.49999994)), math.Float32bits((v78 + float32(1.2583166e+07)))
+	v83 := v82 >> 1
+	v84 := float32(scalar.FMA32(scalar.FMA32(v81, v79, float32(1)), v79, float32(1)) * math.Float32frombits((v83 << 23)))
+	v85 := math.Float32frombits((v19 ^ v76)) / (float32(v84*math.Float32frombits(((v82-v83)<<23))) + float32(1))
+	v86, v87 := scalar.Select(v73, float32(0), v85), v15 <= math.Float32frombits((math.Float32bits(v12)&uint32(0x7fffffff)))
+	v88 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v89 := v87 && v88
+	if v89 {
+		return (bits.TrailingZeros(uint(scalar.Select(v89, 1, 0))) + 5)
+	}
+	v90 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v91 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v90))))
+	v92 := scalar.FMA32(v91, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v93 := scalar.FMA32(-(v92), float32(-1.9046542e-09), scalar.FMA32(-(v92), float32(0.6931472), v91))
+	v94 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v93, float32(0.008368675)), v93, float32(0.04166826))
+	v95, v96 := scalar.FMA32(scalar.FMA32(v94, v93, float32(0.16666521)), v93, float32(0.49999994)), math.Float32bits((v92 + float32(1.2583166e+07)))
+	v97 := v96 >> 1
+	v98 := float32(scalar.FMA32(scalar.FMA32(v95, v93, float32(1)), v93, float32(1)) * math.Float32frombits((v97 << 23)))
+	v99 := math.Float32frombits((v19 ^ v90)) / (float32(v98*math.Float32frombits(((v96-v97)<<23))) + float32(1))
+	v100, v101 := scalar.Select(v87, float32(0), v99), 0
+	if v101 < int(n) {
 		for {
-			v84, v85 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v83*4)), *(*float32)(unsafe.Add(nil, v1+v83*4))
-			v86 := float32(v85 * v27)
-			*(*float32)(unsafe.Add(nil, v1+v83*4)) = v84*v27 + v85
-			v87 := *(*float32)(unsafe.Add(nil, v2+v83*4))
-			v88 := v87*v38 + v86
-			*(*float32)(unsafe.Add(nil, v2+v83*4)) = v84*v38 + v87
-			v89 := *(*float32)(unsafe.Add(nil, v3+v83*4))
-			v90 := v89*v49 + v88
-			*(*float32)(unsafe.Add(nil, v3+v83*4)) = v84*v49 + v89
-			v91 := *(*float32)(unsafe.Add(nil, v4+v83*4))
-			v92 := v91*v60 + v90
-			*(*float32)(unsafe.Add(nil, v4+v83*4)) = v84*v60 + v91
-			v93 := *(*float32)(unsafe.Add(nil, v5+v83*4))
-			v94 := v93*v71 + v92
-			*(*float32)(unsafe.Add(nil, v5+v83*4)) = v84*v71 + v93
-			v95 := *(*float32)(unsafe.Add(nil, v6+v83*4))
-			v96 := v95*v82 + v94
-			*(*float32)(unsafe.Add(nil, v6+v83*4)) = v84*v82 + v95
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v83*4)) = v96 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v83*4))
-			v83 = v83 + 1
-			if int(n) <= v83 {
+			v102, v103 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v101*4)), *(*float32)(unsafe.Add(nil, v1+v101*4))
+			v104 := float32(v103 * v30)
+			*(*float32)(unsafe.Add(nil, v1+v101*4)) = v102*v30 + v103
+			v105 := *(*float32)(unsafe.Add(nil, v2+v101*4))
+			v106 := v105*v44 + v104
+			*(*float32)(unsafe.Add(nil, v2+v101*4)) = v102*v44 + v105
+			v107 := *(*float32)(unsafe.Add(nil, v3+v101*4))
+			v108 := v107*v58 + v106
+			*(*float32)(unsafe.Add(nil, v3+v101*4)) = v102*v58 + v107
+			v109 := *(*float32)(unsafe.Add(nil, v4+v101*4))
+			v110 := v109*v72 + v108
+			*(*float32)(unsafe.Add(nil, v4+v101*4)) = v102*v72 + v109
+			v111 := *(*float32)(unsafe.Add(nil, v5+v101*4))
+			v112 := v111*v86 + v110
+			*(*float32)(unsafe.Add(nil, v5+v101*4)) = v102*v86 + v111
+			v113 := *(*float32)(unsafe.Add(nil, v6+v101*4))
+			v114 := v113*v100 + v112
+			*(*float32)(unsafe.Add(nil, v6+v101*4)) = v102*v100 + v113
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v101*4)) = v114 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v101*4))
+			v101 = v101 + 1
+			if int(n) <= v101 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -450,109 +572,147 @@ func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v17, v18, v19 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v20 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v19))))
-	v21 := scalar.FMA32(v20, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v22 := scalar.FMA32(-(v21), float32(-1.9046542e-09), scalar.FMA32(-(v21), float32(0.6931472), v20))
-	v23 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v22, float32(0.008368675)), v22, float32(0.04166826))
-	v24, v25 := scalar.FMA32(scalar.FMA32(v23, v22, float32(0.16666521)), v22, float32(0.49999994)), math.Float32bits((v21 + float32(1.2583166e+07)))
-	v26 := v25 >> 1
-	v27 := float32(scalar.FMA32(scalar.FMA32(v24, v22, float32(1)), v22, float32(1)) * math.Float32frombits((v26 << 23)))
-	v28 := math.Float32frombits((v17 ^ v19)) / (float32(v27*math.Float32frombits(((v25-v26)<<23))) + float32(1))
-	v29 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))), float32(0), v28)
-	v30 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v31 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v30))))
-	v32 := scalar.FMA32(v31, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v33 := scalar.FMA32(-(v32), float32(-1.9046542e-09), scalar.FMA32(-(v32), float32(0.6931472), v31))
-	v34 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v33, float32(0.008368675)), v33, float32(0.04166826))
-	v35, v36 := scalar.FMA32(scalar.FMA32(v34, v33, float32(0.16666521)), v33, float32(0.49999994)), math.Float32bits((v32 + float32(1.2583166e+07)))
-	v37 := v36 >> 1
-	v38 := float32(scalar.FMA32(scalar.FMA32(v35, v33, float32(1)), v33, float32(1)) * math.Float32frombits((v37 << 23)))
-	v39 := math.Float32frombits((v17 ^ v30)) / (float32(v38*math.Float32frombits(((v36-v37)<<23))) + float32(1))
-	v40 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v39)
-	v41 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v42 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v41))))
-	v43 := scalar.FMA32(v42, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v44 := scalar.FMA32(-(v43), float32(-1.9046542e-09), scalar.FMA32(-(v43), float32(0.6931472), v42))
-	v45 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v44, float32(0.008368675)), v44, float32(0.04166826))
-	v46, v47 := scalar.FMA32(scalar.FMA32(v45, v44, float32(0.16666521)), v44, float32(0.49999994)), math.Float32bits((v43 + float32(1.2583166e+07)))
-	v48 := v47 >> 1
-	v49 := float32(scalar.FMA32(scalar.FMA32(v46, v44, float32(1)), v44, float32(1)) * math.Float32frombits((v48 << 23)))
-	v50 := math.Float32frombits((v17 ^ v41)) / (float32(v49*math.Float32frombits(((v47-v48)<<23))) + float32(1))
-	v51 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v50)
-	v52 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v53 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v52))))
-	v54 := scalar.FMA32(v53, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v55 := scalar.FMA32(-(v54), float32(-1.9046542e-09), scalar.FMA32(-(v54), float32(0.6931472), v53))
-	v56 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v55, float32(0.008368675)), v55, float32(0.04166826))
-	v57, v58 := scalar.FMA32(scalar.FMA32(v56, v55, float32(0.16666521)), v55, float32(0.49999994)), math.Float32bits((v54 + float32(1.2583166e+07)))
-	v59 := v58 >> 1
-	v60 := float32(scalar.FMA32(scalar.FMA32(v57, v55, float32(1)), v55, float32(1)) * math.Float32frombits((v59 << 23)))
-	v61 := math.Float32frombits((v17 ^ v52)) / (float32(v60*math.Float32frombits(((v58-v59)<<23))) + float32(1))
-	v62 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v61)
-	v63 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v64 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v63))))
-	v65 := scalar.FMA32(v64, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v66 := scalar.FMA32(-(v65), float32(-1.9046542e-09), scalar.FMA32(-(v65), float32(0.6931472), v64))
-	v67 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v66, float32(0.008368675)), v66, float32(0.04166826))
-	v68, v69 := scalar.FMA32(scalar.FMA32(v67, v66, float32(0.16666521)), v66, float32(0.49999994)), math.Float32bits((v65 + float32(1.2583166e+07)))
-	v70 := v69 >> 1
-	v71 := float32(scalar.FMA32(scalar.FMA32(v68, v66, float32(1)), v66, float32(1)) * math.Float32frombits((v70 << 23)))
-	v72 := math.Float32frombits((v17 ^ v63)) / (float32(v71*math.Float32frombits(((v69-v70)<<23))) + float32(1))
-	v73 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))), float32(0), v72)
-	v74 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v75 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v74))))
-	v76 := scalar.FMA32(v75, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v77 := scalar.FMA32(-(v76), float32(-1.9046542e-09), scalar.FMA32(-(v76), float32(0.6931472), v75))
-	v78 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v77, float32(0.008368675)), v77, float32(0.04166826))
-	v79, v80 := scalar.FMA32(scalar.FMA32(v78, v77, float32(0.16666521)), v77, float32(0.49999994)), math.Float32bits((v76 + float32(1.2583166e+07)))
-	v81 := v80 >> 1
-	v82 := float32(scalar.FMA32(scalar.FMA32(v79, v77, float32(1)), v77, float32(1)) * math.Float32frombits((v81 << 23)))
-	v83 := math.Float32frombits((v17 ^ v74)) / (float32(v82*math.Float32frombits(((v80-v81)<<23))) + float32(1))
-	v84 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff)))), float32(0), v83)
-	v85 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v86 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v85))))
-	v87 := scalar.FMA32(v86, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v88 := scalar.FMA32(-(v87), float32(-1.9046542e-09), scalar.FMA32(-(v87), float32(0.6931472), v86))
-	v89 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v88, float32(0.008368675)), v88, float32(0.04166826))
-	v90, v91 := scalar.FMA32(scalar.FMA32(v89, v88, float32(0.16666521)), v88, float32(0.49999994)), math.Float32bits((v87 + float32(1.2583166e+07)))
-	v92 := v91 >> 1
-	v93 := float32(scalar.FMA32(scalar.FMA32(v90, v88, float32(1)), v88, float32(1)) * math.Float32frombits((v92 << 23)))
-	v94 := math.Float32frombits((v17 ^ v85)) / (float32(v93*math.Float32frombits(((v91-v92)<<23))) + float32(1))
-	v95, v96 := scalar.Select((v18 <= math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff)))), float32(0), v94), 0
-	if v96 < int(n) {
+	v17 := math.Float32frombits(uint32(int(limit)))
+	v18 := v17 <= math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff)))
+	v19 := math.Float32frombits((math.Float32bits(v8) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v20 := v18 && v19
+	if v20 {
+		return bits.TrailingZeros(uint(scalar.Select(v20, 1, 0)))
+	}
+	v21, v22 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v23 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v8)^v22))))
+	v24 := scalar.FMA32(v23, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v25 := scalar.FMA32(-(v24), float32(-1.9046542e-09), scalar.FMA32(-(v24), float32(0.6931472), v23))
+	v26 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v25, float32(0.008368675)), v25, float32(0.04166826))
+	v27, v28 := scalar.FMA32(scalar.FMA32(v26, v25, float32(0.16666521)), v25, float32(0.49999994)), math.Float32bits((v24 + float32(1.2583166e+07)))
+	v29 := v28 >> 1
+	v30 := float32(scalar.FMA32(scalar.FMA32(v27, v25, float32(1)), v25, float32(1)) * math.Float32frombits((v29 << 23)))
+	v31 := math.Float32frombits((v21 ^ v22)) / (float32(v30*math.Float32frombits(((v28-v29)<<23))) + float32(1))
+	v32, v33 := scalar.Select(v18, float32(0), v31), v17 <= math.Float32frombits((math.Float32bits(v9)&uint32(0x7fffffff)))
+	v34 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v35 := v33 && v34
+	if v35 {
+		return (bits.TrailingZeros(uint(scalar.Select(v35, 1, 0))) + 1)
+	}
+	v36 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v37 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v36))))
+	v38 := scalar.FMA32(v37, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v39 := scalar.FMA32(-(v38), float32(-1.9046542e-09), scalar.FMA32(-(v38), float32(0.6931472), v37))
+	v40 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v39, float32(0.008368675)), v39, float32(0.04166826))
+	v41, v42 := scalar.FMA32(scalar.FMA32(v40, v39, float32(0.16666521)), v39, float32(0.49999994)), math.Float32bits((v38 + float32(1.2583166e+07)))
+	v43 := v42 >> 1
+	v44 := float32(scalar.FMA32(scalar.FMA32(v41, v39, float32(1)), v39, float32(1)) * math.Float32frombits((v43 << 23)))
+	v45 := math.Float32frombits((v21 ^ v36)) / (float32(v44*math.Float32frombits(((v42-v43)<<23))) + float32(1))
+	v46, v47 := scalar.Select(v33, float32(0), v45), v17 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))
+	v48 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v49 := v47 && v48
+	if v49 {
+		return (bits.TrailingZeros(uint(scalar.Select(v49, 1, 0))) + 2)
+	}
+	v50 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v51 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v50))))
+	v52 := scalar.FMA32(v51, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v53 := scalar.FMA32(-(v52), float32(-1.9046542e-09), scalar.FMA32(-(v52), float32(0.6931472), v51))
+	v54 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v53, float32(0.008368675)), v53, float32(0.04166826))
+	v55, v56 := scalar.FMA32(scalar.FMA32(v54, v53, float32(0.16666521)), v53, float32(0.49999994)), math.Float32bits((v52 + float32(1.2583166e+07)))
+	v57 := v56 >> 1
+	v58 := float32(scalar.FMA32(scalar.FMA32(v55, v53, float32(1)), v53, float32(1)) * math.Float32frombits((v57 << 23)))
+	v59 := math.Float32frombits((v21 ^ v50)) / (float32(v58*math.Float32frombits(((v56-v57)<<23))) + float32(1))
+	v60, v61 := scalar.Select(v47, float32(0), v59), v17 <= math.Float32frombits((math.Float32bits(v11)&uint32(0x7fffffff)))
+	v62 := math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v63 := v61 && v62
+	if v63 {
+		return (bits.TrailingZeros(uint(scalar.Select(v63, 1, 0))) + 3)
+	}
+	v64 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v65 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v64))))
+	v66 := scalar.FMA32(v65, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v67 := scalar.FMA32(-(v66), float32(-1.9046542e-09), scalar.FMA32(-(v66), float32(0.6931472), v65))
+	v68 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v67, float32(0.008368675)), v67, float32(0.04166826))
+	v69, v70 := scalar.FMA32(scalar.FMA32(v68, v67, float32(0.16666521)), v67, float32(0.49999994)), math.Float32bits((v66 + float32(1.2583166e+07)))
+	v71 := v70 >> 1
+	v72 := float32(scalar.FMA32(scalar.FMA32(v69, v67, float32(1)), v67, float32(1)) * math.Float32frombits((v71 << 23)))
+	v73 := math.Float32frombits((v21 ^ v64)) / (float32(v72*math.Float32frombits(((v70-v71)<<23))) + float32(1))
+	v74, v75 := scalar.Select(v61, float32(0), v73), v17 <= math.Float32frombits((math.Float32bits(v12)&uint32(0x7fffffff)))
+	v76 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v77 := v75 && v76
+	if v77 {
+		return (bits.TrailingZeros(uint(scalar.Select(v77, 1, 0))) + 4)
+	}
+	v78 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v79 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v78))))
+	v80 := scalar.FMA32(v79, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v81 := scalar.FMA32(-(v80), float32(-1.9046542e-09), scalar.FMA32(-(v80), float32(0.6931472), v79))
+	v82 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v81, float32(0.008368675)), v81, float32(0.04166826))
+	v83, v84 := scalar.FMA32(scalar.FMA32(v82, v81, float32(0.16666521)), v81, float32(0.49999994)), math.Float32bits((v80 + float32(1.2583166e+07)))
+	v85 := v84 >> 1
+	v86 := float32(scalar.FMA32(scalar.FMA32(v83, v81, float32(1)), v81, float32(1)) * math.Float32frombits((v85 << 23)))
+	v87 := math.Float32frombits((v21 ^ v78)) / (float32(v86*math.Float32frombits(((v84-v85)<<23))) + float32(1))
+	v88, v89 := scalar.Select(v75, float32(0), v87), v17 <= math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff)))
+	v90 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v91 := v89 && v90
+	if v91 {
+		return (bits.TrailingZeros(uint(scalar.Select(v91, 1, 0))) + 5)
+	}
+	v92 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v93 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v92))))
+	v94 := scalar.FMA32(v93, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v95 := scalar.FMA32(-(v94), float32(-1.9046542e-09), scalar.FMA32(-(v94), float32(0.6931472), v93))
+	v96 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v95, float32(0.008368675)), v95, float32(0.04166826))
+	v97, v98 := scalar.FMA32(scalar.FMA32(v96, v95, float32(0.16666521)), v95, float32(0.49999994)), math.Float32bits((v94 + float32(1.2583166e+07)))
+	v99 := v98 >> 1
+	v100 := float32(scalar.FMA32(scalar.FMA32(v97, v95, float32(1)), v95, float32(1)) * math.Float32frombits((v99 << 23)))
+	v101 := math.Float32frombits((v21 ^ v92)) / (float32(v100*math.Float32frombits(((v98-v99)<<23))) + float32(1))
+	v102, v103 := scalar.Select(v89, float32(0), v101), v17 <= math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff)))
+	v104 := math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v105 := v103 && v104
+	if v105 {
+		return (bits.TrailingZeros(uint(scalar.Select(v105, 1, 0))) + 6)
+	}
+	v106 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v107 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v106))))
+	v108 := scalar.FMA32(v107, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v109 := scalar.FMA32(-(v108), float32(-1.9046542e-09), scalar.FMA32(-(v108), float32(0.6931472), v107))
+	v110 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v109, float32(0.008368675)), v109, float32(0.04166826))
+	v111, v112 := scalar.FMA32(scalar.FMA32(v110, v109, float32(0.16666521)), v109, float32(0.49999994)), math.Float32bits((v108 + float32(1.2583166e+07)))
+	v113 := v112 >> 1
+	v114 := float32(scalar.FMA32(scalar.FMA32(v111, v109, float32(1)), v109, float32(1)) * math.Float32frombits((v113 << 23)))
+	v115 := math.Float32frombits((v21 ^ v106)) / (float32(v114*math.Float32frombits(((v112-v113)<<23))) + float32(1))
+	v116, v117 := scalar.Select(v103, float32(0), v115), 0
+	if v117 < int(n) {
 		for {
-			v97, v98 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v96*4)), *(*float32)(unsafe.Add(nil, v1+v96*4))
-			v99 := float32(v98 * v29)
-			*(*float32)(unsafe.Add(nil, v1+v96*4)) = v97*v29 + v98
-			v100 := *(*float32)(unsafe.Add(nil, v2+v96*4))
-			v101 := v100*v40 + v99
-			*(*float32)(unsafe.Add(nil, v2+v96*4)) = v97*v40 + v100
-			v102 := *(*float32)(unsafe.Add(nil, v3+v96*4))
-			v103 := v102*v51 + v101
-			*(*float32)(unsafe.Add(nil, v3+v96*4)) = v97*v51 + v102
-			v104 := *(*float32)(unsafe.Add(nil, v4+v96*4))
-			v105 := v104*v62 + v103
-			*(*float32)(unsafe.Add(nil, v4+v96*4)) = v97*v62 + v104
-			v106 := *(*float32)(unsafe.Add(nil, v5+v96*4))
-			v107 := v106*v73 + v105
-			*(*float32)(unsafe.Add(nil, v5+v96*4)) = v97*v73 + v106
-			v108 := *(*float32)(unsafe.Add(nil, v6+v96*4))
-			v109 := v108*v84 + v107
-			*(*float32)(unsafe.Add(nil, v6+v96*4)) = v97*v84 + v108
-			v110 := *(*float32)(unsafe.Add(nil, v7+v96*4))
-			v111 := v110*v95 + v109
-			*(*float32)(unsafe.Add(nil, v7+v96*4)) = v97*v95 + v110
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v96*4)) = v111 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v96*4))
-			v96 = v96 + 1
-			if int(n) <= v96 {
+			v118, v119 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v117*4)), *(*float32)(unsafe.Add(nil, v1+v117*4))
+			v120 := float32(v119 * v32)
+			*(*float32)(unsafe.Add(nil, v1+v117*4)) = v118*v32 + v119
+			v121 := *(*float32)(unsafe.Add(nil, v2+v117*4))
+			v122 := v121*v46 + v120
+			*(*float32)(unsafe.Add(nil, v2+v117*4)) = v118*v46 + v121
+			v123 := *(*float32)(unsafe.Add(nil, v3+v117*4))
+			v124 := v123*v60 + v122
+			*(*float32)(unsafe.Add(nil, v3+v117*4)) = v118*v60 + v123
+			v125 := *(*float32)(unsafe.Add(nil, v4+v117*4))
+			v126 := v125*v74 + v124
+			*(*float32)(unsafe.Add(nil, v4+v117*4)) = v118*v74 + v125
+			v127 := *(*float32)(unsafe.Add(nil, v5+v117*4))
+			v128 := v127*v88 + v126
+			*(*float32)(unsafe.Add(nil, v5+v117*4)) = v118*v88 + v127
+			v129 := *(*float32)(unsafe.Add(nil, v6+v117*4))
+			v130 := v129*v102 + v128
+			*(*float32)(unsafe.Add(nil, v6+v117*4)) = v118*v102 + v129
+			v131 := *(*float32)(unsafe.Add(nil, v7+v117*4))
+			v132 := v131*v116 + v130
+			*(*float32)(unsafe.Add(nil, v7+v117*4)) = v118*v116 + v131
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v117*4)) = v132 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v117*4))
+			v117 = v117 + 1
+			if int(n) <= v117 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -573,122 +733,165 @@ func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 			}
 		}
 	}
-	v19, v20, v21 := uint32(int(alpha)), math.Float32frombits(uint32(int(limit))), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
-	v22 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v21))))
-	v23 := scalar.FMA32(v22, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v24 := scalar.FMA32(-(v23), float32(-1.9046542e-09), scalar.FMA32(-(v23), float32(0.6931472), v22))
-	v25 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v24, float32(0.008368675)), v24, float32(0.04166826))
-	v26, v27 := scalar.FMA32(scalar.FMA32(v25, v24, float32(0.16666521)), v24, float32(0.49999994)), math.Float32bits((v23 + float32(1.2583166e+07)))
-	v28 := v27 >> 1
-	v29 := float32(scalar.FMA32(scalar.FMA32(v26, v24, float32(1)), v24, float32(1)) * math.Float32frombits((v28 << 23)))
-	v30 := math.Float32frombits((v19 ^ v21)) / (float32(v29*math.Float32frombits(((v27-v28)<<23))) + float32(1))
-	v31 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))), float32(0), v30)
-	v32 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v33 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v32))))
-	v34 := scalar.FMA32(v33, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v35 := scalar.FMA32(-(v34), float32(-1.9046542e-09), scalar.FMA32(-(v34), float32(0.6931472), v33))
-	v36 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v35, float32(0.008368675)), v35, float32(0.04166826))
-	v37, v38 := scalar.FMA32(scalar.FMA32(v36, v35, float32(0.16666521)), v35, float32(0.49999994)), math.Float32bits((v34 + float32(1.2583166e+07)))
-	v39 := v38 >> 1
-	v40 := float32(scalar.FMA32(scalar.FMA32(v37, v35, float32(1)), v35, float32(1)) * math.Float32frombits((v39 << 23)))
-	v41 := math.Float32frombits((v19 ^ v32)) / (float32(v40*math.Float32frombits(((v38-v39)<<23))) + float32(1))
-	v42 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff)))), float32(0), v41)
-	v43 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v44 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v43))))
-	v45 := scalar.FMA32(v44, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v46 := scalar.FMA32(-(v45), float32(-1.9046542e-09), scalar.FMA32(-(v45), float32(0.6931472), v44))
-	v47 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v46, float32(0.008368675)), v46, float32(0.04166826))
-	v48, v49 := scalar.FMA32(scalar.FMA32(v47, v46, float32(0.16666521)), v46, float32(0.49999994)), math.Float32bits((v45 + float32(1.2583166e+07)))
-	v50 := v49 >> 1
-	v51 := float32(scalar.FMA32(scalar.FMA32(v48, v46, float32(1)), v46, float32(1)) * math.Float32frombits((v50 << 23)))
-	v52 := math.Float32frombits((v19 ^ v43)) / (float32(v51*math.Float32frombits(((v49-v50)<<23))) + float32(1))
-	v53 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff)))), float32(0), v52)
-	v54 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v55 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v54))))
-	v56 := scalar.FMA32(v55, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v57 := scalar.FMA32(-(v56), float32(-1.9046542e-09), scalar.FMA32(-(v56), float32(0.6931472), v55))
-	v58 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v57, float32(0.008368675)), v57, float32(0.04166826))
-	v59, v60 := scalar.FMA32(scalar.FMA32(v58, v57, float32(0.16666521)), v57, float32(0.49999994)), math.Float32bits((v56 + float32(1.2583166e+07)))
-	v61 := v60 >> 1
-	v62 := float32(scalar.FMA32(scalar.FMA32(v59, v57, float32(1)), v57, float32(1)) * math.Float32frombits((v61 << 23)))
-	v63 := math.Float32frombits((v19 ^ v54)) / (float32(v62*math.Float32frombits(((v60-v61)<<23))) + float32(1))
-	v64 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff)))), float32(0), v63)
-	v65 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v66 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v65))))
-	v67 := scalar.FMA32(v66, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v68 := scalar.FMA32(-(v67), float32(-1.9046542e-09), scalar.FMA32(-(v67), float32(0.6931472), v66))
-	v69 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v68, float32(0.008368675)), v68, float32(0.04166826))
-	v70, v71 := scalar.FMA32(scalar.FMA32(v69, v68, float32(0.16666521)), v68, float32(0.49999994)), math.Float32bits((v67 + float32(1.2583166e+07)))
-	v72 := v71 >> 1
-	v73 := float32(scalar.FMA32(scalar.FMA32(v70, v68, float32(1)), v68, float32(1)) * math.Float32frombits((v72 << 23)))
-	v74 := math.Float32frombits((v19 ^ v65)) / (float32(v73*math.Float32frombits(((v71-v72)<<23))) + float32(1))
-	v75 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff)))), float32(0), v74)
-	v76 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v77 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v76))))
-	v78 := scalar.FMA32(v77, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v79 := scalar.FMA32(-(v78), float32(-1.9046542e-09), scalar.FMA32(-(v78), float32(0.6931472), v77))
-	v80 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v79, float32(0.008368675)), v79, float32(0.04166826))
-	v81, v82 := scalar.FMA32(scalar.FMA32(v80, v79, float32(0.16666521)), v79, float32(0.49999994)), math.Float32bits((v78 + float32(1.2583166e+07)))
-	v83 := v82 >> 1
-	v84 := float32(scalar.FMA32(scalar.FMA32(v81, v79, float32(1)), v79, float32(1)) * math.Float32frombits((v83 << 23)))
-	v85 := math.Float32frombits((v19 ^ v76)) / (float32(v84*math.Float32frombits(((v82-v83)<<23))) + float32(1))
-	v86 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff)))), float32(0), v85)
-	v87 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v88 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v15)^v87))))
-	v89 := scalar.FMA32(v88, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v90 := scalar.FMA32(-(v89), float32(-1.9046542e-09), scalar.FMA32(-(v89), float32(0.6931472), v88))
-	v91 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v90, float32(0.008368675)), v90, float32(0.04166826))
-	v92, v93 := scalar.FMA32(scalar.FMA32(v91, v90, float32(0.16666521)), v90, float32(0.49999994)), math.Float32bits((v89 + float32(1.2583166e+07)))
-	v94 := v93 >> 1
-	v95 := float32(scalar.FMA32(scalar.FMA32(v92, v90, float32(1)), v90, float32(1)) * math.Float32frombits((v94 << 23)))
-	v96 := math.Float32frombits((v19 ^ v87)) / (float32(v95*math.Float32frombits(((v93-v94)<<23))) + float32(1))
-	v97 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff)))), float32(0), v96)
-	v98 := ((uint32((int(labels) >> 7)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
-	v99 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v16)^v98))))
-	v100 := scalar.FMA32(v99, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
-	v101 := scalar.FMA32(-(v100), float32(-1.9046542e-09), scalar.FMA32(-(v100), float32(0.6931472), v99))
-	v102 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v101, float32(0.008368675)), v101, float32(0.04166826))
-	v103, v104 := scalar.FMA32(scalar.FMA32(v102, v101, float32(0.16666521)), v101, float32(0.49999994)), math.Float32bits((v100 + float32(1.2583166e+07)))
-	v105 := v104 >> 1
-	v106 := float32(scalar.FMA32(scalar.FMA32(v103, v101, float32(1)), v101, float32(1)) * math.Float32frombits((v105 << 23)))
-	v107 := math.Float32frombits((v19 ^ v98)) / (float32(v106*math.Float32frombits(((v104-v105)<<23))) + float32(1))
-	v108, v109 := scalar.Select((v20 <= math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff)))), float32(0), v107), 0
-	if v109 < int(n) {
+	v19 := math.Float32frombits(uint32(int(limit)))
+	v20 := v19 <= math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff)))
+	v21 := math.Float32frombits((math.Float32bits(v9) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v22 := v20 && v21
+	if v22 {
+		return bits.TrailingZeros(uint(scalar.Select(v22, 1, 0)))
+	}
+	v23, v24 := uint32(int(alpha)), ((uint32(int(labels))^uint32(0xffffffff))<<uint32(0x1f))&uint32(0x80000000)
+	v25 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v9)^v24))))
+	v26 := scalar.FMA32(v25, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v27 := scalar.FMA32(-(v26), float32(-1.9046542e-09), scalar.FMA32(-(v26), float32(0.6931472), v25))
+	v28 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v27, float32(0.008368675)), v27, float32(0.04166826))
+	v29, v30 := scalar.FMA32(scalar.FMA32(v28, v27, float32(0.16666521)), v27, float32(0.49999994)), math.Float32bits((v26 + float32(1.2583166e+07)))
+	v31 := v30 >> 1
+	v32 := float32(scalar.FMA32(scalar.FMA32(v29, v27, float32(1)), v27, float32(1)) * math.Float32frombits((v31 << 23)))
+	v33 := math.Float32frombits((v23 ^ v24)) / (float32(v32*math.Float32frombits(((v30-v31)<<23))) + float32(1))
+	v34, v35 := scalar.Select(v20, float32(0), v33), v19 <= math.Float32frombits((math.Float32bits(v10)&uint32(0x7fffffff)))
+	v36 := math.Float32frombits((math.Float32bits(v10) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v37 := v35 && v36
+	if v37 {
+		return (bits.TrailingZeros(uint(scalar.Select(v37, 1, 0))) + 1)
+	}
+	v38 := ((uint32((int(labels) >> 1)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v39 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v10)^v38))))
+	v40 := scalar.FMA32(v39, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v41 := scalar.FMA32(-(v40), float32(-1.9046542e-09), scalar.FMA32(-(v40), float32(0.6931472), v39))
+	v42 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v41, float32(0.008368675)), v41, float32(0.04166826))
+	v43, v44 := scalar.FMA32(scalar.FMA32(v42, v41, float32(0.16666521)), v41, float32(0.49999994)), math.Float32bits((v40 + float32(1.2583166e+07)))
+	v45 := v44 >> 1
+	v46 := float32(scalar.FMA32(scalar.FMA32(v43, v41, float32(1)), v41, float32(1)) * math.Float32frombits((v45 << 23)))
+	v47 := math.Float32frombits((v23 ^ v38)) / (float32(v46*math.Float32frombits(((v44-v45)<<23))) + float32(1))
+	v48, v49 := scalar.Select(v35, float32(0), v47), v19 <= math.Float32frombits((math.Float32bits(v11)&uint32(0x7fffffff)))
+	v50 := math.Float32frombits((math.Float32bits(v11) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v51 := v49 && v50
+	if v51 {
+		return (bits.TrailingZeros(uint(scalar.Select(v51, 1, 0))) + 2)
+	}
+	v52 := ((uint32((int(labels) >> 2)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v53 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v11)^v52))))
+	v54 := scalar.FMA32(v53, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v55 := scalar.FMA32(-(v54), float32(-1.9046542e-09), scalar.FMA32(-(v54), float32(0.6931472), v53))
+	v56 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v55, float32(0.008368675)), v55, float32(0.04166826))
+	v57, v58 := scalar.FMA32(scalar.FMA32(v56, v55, float32(0.16666521)), v55, float32(0.49999994)), math.Float32bits((v54 + float32(1.2583166e+07)))
+	v59 := v58 >> 1
+	v60 := float32(scalar.FMA32(scalar.FMA32(v57, v55, float32(1)), v55, float32(1)) * math.Float32frombits((v59 << 23)))
+	v61 := math.Float32frombits((v23 ^ v52)) / (float32(v60*math.Float32frombits(((v58-v59)<<23))) + float32(1))
+	v62, v63 := scalar.Select(v49, float32(0), v61), v19 <= math.Float32frombits((math.Float32bits(v12)&uint32(0x7fffffff)))
+	v64 := math.Float32frombits((math.Float32bits(v12) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v65 := v63 && v64
+	if v65 {
+		return (bits.TrailingZeros(uint(scalar.Select(v65, 1, 0))) + 3)
+	}
+	v66 := ((uint32((int(labels) >> 3)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v67 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v12)^v66))))
+	v68 := scalar.FMA32(v67, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v69 := scalar.FMA32(-(v68), float32(-1.9046542e-09), scalar.FMA32(-(v68), float32(0.6931472), v67))
+	v70 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v69, float32(0.008368675)), v69, float32(0.04166826))
+	v71, v72 := scalar.FMA32(scalar.FMA32(v70, v69, float32(0.16666521)), v69, float32(0.49999994)), math.Float32bits((v68 + float32(1.2583166e+07)))
+	v73 := v72 >> 1
+	v74 := float32(scalar.FMA32(scalar.FMA32(v71, v69, float32(1)), v69, float32(1)) * math.Float32frombits((v73 << 23)))
+	v75 := math.Float32frombits((v23 ^ v66)) / (float32(v74*math.Float32frombits(((v72-v73)<<23))) + float32(1))
+	v76, v77 := scalar.Select(v63, float32(0), v75), v19 <= math.Float32frombits((math.Float32bits(v13)&uint32(0x7fffffff)))
+	v78 := math.Float32frombits((math.Float32bits(v13) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v79 := v77 && v78
+	if v79 {
+		return (bits.TrailingZeros(uint(scalar.Select(v79, 1, 0))) + 4)
+	}
+	v80 := ((uint32((int(labels) >> 4)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v81 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v13)^v80))))
+	v82 := scalar.FMA32(v81, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v83 := scalar.FMA32(-(v82), float32(-1.9046542e-09), scalar.FMA32(-(v82), float32(0.6931472), v81))
+	v84 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v83, float32(0.008368675)), v83, float32(0.04166826))
+	v85, v86 := scalar.FMA32(scalar.FMA32(v84, v83, float32(0.16666521)), v83, float32(0.49999994)), math.Float32bits((v82 + float32(1.2583166e+07)))
+	v87 := v86 >> 1
+	v88 := float32(scalar.FMA32(scalar.FMA32(v85, v83, float32(1)), v83, float32(1)) * math.Float32frombits((v87 << 23)))
+	v89 := math.Float32frombits((v23 ^ v80)) / (float32(v88*math.Float32frombits(((v86-v87)<<23))) + float32(1))
+	v90, v91 := scalar.Select(v77, float32(0), v89), v19 <= math.Float32frombits((math.Float32bits(v14)&uint32(0x7fffffff)))
+	v92 := math.Float32frombits((math.Float32bits(v14) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v93 := v91 && v92
+	if v93 {
+		return (bits.TrailingZeros(uint(scalar.Select(v93, 1, 0))) + 5)
+	}
+	v94 := ((uint32((int(labels) >> 5)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v95 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v14)^v94))))
+	v96 := scalar.FMA32(v95, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v97 := scalar.FMA32(-(v96), float32(-1.9046542e-09), scalar.FMA32(-(v96), float32(0.6931472), v95))
+	v98 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v97, float32(0.008368675)), v97, float32(0.04166826))
+	v99, v100 := scalar.FMA32(scalar.FMA32(v98, v97, float32(0.16666521)), v97, float32(0.49999994)), math.Float32bits((v96 + float32(1.2583166e+07)))
+	v101 := v100 >> 1
+	v102 := float32(scalar.FMA32(scalar.FMA32(v99, v97, float32(1)), v97, float32(1)) * math.Float32frombits((v101 << 23)))
+	v103 := math.Float32frombits((v23 ^ v94)) / (float32(v102*math.Float32frombits(((v100-v101)<<23))) + float32(1))
+	v104, v105 := scalar.Select(v91, float32(0), v103), v19 <= math.Float32frombits((math.Float32bits(v15)&uint32(0x7fffffff)))
+	v106 := math.Float32frombits((math.Float32bits(v15) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v107 := v105 && v106
+	if v107 {
+		return (bits.TrailingZeros(uint(scalar.Select(v107, 1, 0))) + 6)
+	}
+	v108 := ((uint32((int(labels) >> 6)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v109 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v15)^v108))))
+	v110 := scalar.FMA32(v109, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v111 := scalar.FMA32(-(v110), float32(-1.9046542e-09), scalar.FMA32(-(v110), float32(0.6931472), v109))
+	v112 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v111, float32(0.008368675)), v111, float32(0.04166826))
+	v113, v114 := scalar.FMA32(scalar.FMA32(v112, v111, float32(0.16666521)), v111, float32(0.49999994)), math.Float32bits((v110 + float32(1.2583166e+07)))
+	v115 := v114 >> 1
+	v116 := float32(scalar.FMA32(scalar.FMA32(v113, v111, float32(1)), v111, float32(1)) * math.Float32frombits((v115 << 23)))
+	v117 := math.Float32frombits((v23 ^ v108)) / (float32(v116*math.Float32frombits(((v114-v115)<<23))) + float32(1))
+	v118, v119 := scalar.Select(v105, float32(0), v117), v19 <= math.Float32frombits((math.Float32bits(v16)&uint32(0x7fffffff)))
+	v120 := math.Float32frombits((math.Float32bits(v16) & uint32(0x7fffffff))) == math.Float32frombits(0x7f800000)
+	v121 := v119 && v120
+	if v121 {
+		return (bits.TrailingZeros(uint(scalar.Select(v121, 1, 0))) + 7)
+	}
+	v122 := ((uint32((int(labels) >> 7)) ^ uint32(0xffffffff)) << uint32(0x1f)) & uint32(0x80000000)
+	v123 := scalar.Min(float32(120), scalar.Max(float32(-120), math.Float32frombits((math.Float32bits(v16)^v122))))
+	v124 := scalar.FMA32(v123, float32(1.442695), float32(1.2582912e+07)) - float32(1.2582912e+07)
+	v125 := scalar.FMA32(-(v124), float32(-1.9046542e-09), scalar.FMA32(-(v124), float32(0.6931472), v123))
+	v126 := scalar.FMA32(scalar.FMA32(float32(0.0013821393), v125, float32(0.008368675)), v125, float32(0.04166826))
+	v127, v128 := scalar.FMA32(scalar.FMA32(v126, v125, float32(0.16666521)), v125, float32(0.49999994)), math.Float32bits((v124 + float32(1.2583166e+07)))
+	v129 := v128 >> 1
+	v130 := float32(scalar.FMA32(scalar.FMA32(v127, v125, float32(1)), v125, float32(1)) * math.Float32frombits((v129 << 23)))
+	v131 := math.Float32frombits((v23 ^ v122)) / (float32(v130*math.Float32frombits(((v128-v129)<<23))) + float32(1))
+	v132, v133 := scalar.Select(v119, float32(0), v131), 0
+	if v133 < int(n) {
 		for {
-			v110, v111 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v109*4)), *(*float32)(unsafe.Add(nil, v1+v109*4))
-			v112 := float32(v111 * v31)
-			*(*float32)(unsafe.Add(nil, v1+v109*4)) = v110*v31 + v111
-			v113 := *(*float32)(unsafe.Add(nil, v2+v109*4))
-			v114 := v113*v42 + v112
-			*(*float32)(unsafe.Add(nil, v2+v109*4)) = v110*v42 + v113
-			v115 := *(*float32)(unsafe.Add(nil, v3+v109*4))
-			v116 := v115*v53 + v114
-			*(*float32)(unsafe.Add(nil, v3+v109*4)) = v110*v53 + v115
-			v117 := *(*float32)(unsafe.Add(nil, v4+v109*4))
-			v118 := v117*v64 + v116
-			*(*float32)(unsafe.Add(nil, v4+v109*4)) = v110*v64 + v117
-			v119 := *(*float32)(unsafe.Add(nil, v5+v109*4))
-			v120 := v119*v75 + v118
-			*(*float32)(unsafe.Add(nil, v5+v109*4)) = v110*v75 + v119
-			v121 := *(*float32)(unsafe.Add(nil, v6+v109*4))
-			v122 := v121*v86 + v120
-			*(*float32)(unsafe.Add(nil, v6+v109*4)) = v110*v86 + v121
-			v123 := *(*float32)(unsafe.Add(nil, v7+v109*4))
-			v124 := v123*v97 + v122
-			*(*float32)(unsafe.Add(nil, v7+v109*4)) = v110*v97 + v123
-			v125 := *(*float32)(unsafe.Add(nil, v8+v109*4))
-			v126 := v125*v108 + v124
-			*(*float32)(unsafe.Add(nil, v8+v109*4)) = v110*v108 + v125
-			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v109*4)) = v126 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v109*4))
-			v109 = v109 + 1
-			if int(n) <= v109 {
+			v134, v135 := *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v133*4)), *(*float32)(unsafe.Add(nil, v1+v133*4))
+			v136 := float32(v135 * v34)
+			*(*float32)(unsafe.Add(nil, v1+v133*4)) = v134*v34 + v135
+			v137 := *(*float32)(unsafe.Add(nil, v2+v133*4))
+			v138 := v137*v48 + v136
+			*(*float32)(unsafe.Add(nil, v2+v133*4)) = v134*v48 + v137
+			v139 := *(*float32)(unsafe.Add(nil, v3+v133*4))
+			v140 := v139*v62 + v138
+			*(*float32)(unsafe.Add(nil, v3+v133*4)) = v134*v62 + v139
+			v141 := *(*float32)(unsafe.Add(nil, v4+v133*4))
+			v142 := v141*v76 + v140
+			*(*float32)(unsafe.Add(nil, v4+v133*4)) = v134*v76 + v141
+			v143 := *(*float32)(unsafe.Add(nil, v5+v133*4))
+			v144 := v143*v90 + v142
+			*(*float32)(unsafe.Add(nil, v5+v133*4)) = v134*v90 + v143
+			v145 := *(*float32)(unsafe.Add(nil, v6+v133*4))
+			v146 := v145*v104 + v144
+			*(*float32)(unsafe.Add(nil, v6+v133*4)) = v134*v104 + v145
+			v147 := *(*float32)(unsafe.Add(nil, v7+v133*4))
+			v148 := v147*v118 + v146
+			*(*float32)(unsafe.Add(nil, v7+v133*4)) = v134*v118 + v147
+			v149 := *(*float32)(unsafe.Add(nil, v8+v133*4))
+			v150 := v149*v132 + v148
+			*(*float32)(unsafe.Add(nil, v8+v133*4)) = v134*v132 + v149
+			*(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v133*4)) = v150 + *(*float32)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v133*4))
+			v133 = v133 + 1
+			if int(n) <= v133 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), 0
 	if v3 < int(n) {
 		for {
@@ -700,34 +903,40 @@ func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 		}
 	}
 	v5 := math.Float64frombits(uint64(int(limit))) <= math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff)))
-	v6 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v7 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v2)^v6))))
-	v8 := math.FMA(v7, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v9 := math.FMA(-(v8), float64(2.3190468138462996e-17), math.FMA(-(v8), float64(0.6931471805599453), v7))
-	v10 := math.FMA(v9, v9, -(float64(3.8725919148493183e-121)))
-	v11 := math.FMA(math.FMA(float64(2.500409870974204e-08), v10, float64(2.7557573901553405e-06)), v10, float64(0.00019841269520167072))
-	v12 := math.FMA(math.FMA(float64(2.763048391728003e-07), v10, float64(2.4801492387466058e-05)), v10, float64(0.0013888888944386536))
-	v13 := math.FMA(math.FMA(v11, v10, float64(0.008333333333488407)), v9, math.FMA(v12, v10, float64(0.04166666666652687)))
-	v14, v15 := math.FMA(math.FMA(v13, v9, float64(0.16666666666666421)), v9, float64(0.5000000000000011)), math.Float64bits((v8 + float64(6.75539944105779e+15)))
-	v16 := v15 >> 1
-	v17 := float64(math.FMA(math.FMA(v14, v9, float64(1)), v9, float64(1)) * math.Float64frombits((v16 << 52)))
-	v18 := math.Float64frombits((uint64(int(alpha)) ^ v6)) / (float64(v17*math.Float64frombits(((v15-v16)<<52))) + float64(1))
-	v19, v20 := scalar.Select(v5, float64(0), v18), 0
-	if v20 < int(n) {
+	v6 := math.Float64frombits((math.Float64bits(v2) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v7 := v5 && v6
+	if v7 {
+		return bits.TrailingZeros(uint(scalar.Select(v7, 1, 0)))
+	}
+	v8 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v9 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v2)^v8))))
+	v10 := math.FMA(v9, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v11 := math.FMA(-(v10), float64(2.3190468138462996e-17), math.FMA(-(v10), float64(0.6931471805599453), v9))
+	v12 := math.FMA(v11, v11, -(float64(3.8725919148493183e-121)))
+	v13 := math.FMA(math.FMA(float64(2.500409870974204e-08), v12, float64(2.7557573901553405e-06)), v12, float64(0.00019841269520167072))
+	v14 := math.FMA(math.FMA(float64(2.763048391728003e-07), v12, float64(2.4801492387466058e-05)), v12, float64(0.0013888888944386536))
+	v15 := math.FMA(math.FMA(v13, v12, float64(0.008333333333488407)), v11, math.FMA(v14, v12, float64(0.04166666666652687)))
+	v16, v17 := math.FMA(math.FMA(v15, v11, float64(0.16666666666666421)), v11, float64(0.5000000000000011)), math.Float64bits((v10 + float64(6.75539944105779e+15)))
+	v18 := v17 >> 1
+	v19 := float64(math.FMA(math.FMA(v16, v11, float64(1)), v11, float64(1)) * math.Float64frombits((v18 << 52)))
+	v20 := math.Float64frombits((uint64(int(alpha)) ^ v8)) / (float64(v19*math.Float64frombits(((v17-v18)<<52))) + float64(1))
+	v21, v22 := scalar.Select(v5, float64(0), v20), 0
+	if v22 < int(n) {
 		for {
-			v21 := *(*float64)(unsafe.Add(nil, v1+v20*8))
-			v22, v23 := float64(v21*v19), *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v20*8))*v19+v21
-			*(*float64)(unsafe.Add(nil, v1+v20*8)) = v23
-			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v20*8)) = v22 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v20*8))
-			v20 = v20 + 1
-			if int(n) <= v20 {
+			v23 := *(*float64)(unsafe.Add(nil, v1+v22*8))
+			v24, v25 := float64(v23*v21), *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v22*8))*v21+v23
+			*(*float64)(unsafe.Add(nil, v1+v22*8)) = v25
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v22*8)) = v24 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v22*8))
+			v22 = v22 + 1
+			if int(n) <= v22 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), 0
 	if v5 < int(n) {
@@ -739,52 +948,63 @@ func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 			}
 		}
 	}
-	v7, v8 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
-	v9 := v8 <= math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
-	v10 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v11 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v3)^v10))))
-	v12 := math.FMA(v11, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v13 := math.FMA(-(v12), float64(2.3190468138462996e-17), math.FMA(-(v12), float64(0.6931471805599453), v11))
-	v14 := math.FMA(v13, v13, -(float64(3.8725919148493183e-121)))
-	v15 := math.FMA(math.FMA(float64(2.500409870974204e-08), v14, float64(2.7557573901553405e-06)), v14, float64(0.00019841269520167072))
-	v16 := math.FMA(math.FMA(float64(2.763048391728003e-07), v14, float64(2.4801492387466058e-05)), v14, float64(0.0013888888944386536))
-	v17 := math.FMA(math.FMA(v15, v14, float64(0.008333333333488407)), v13, math.FMA(v16, v14, float64(0.04166666666652687)))
-	v18, v19 := math.FMA(math.FMA(v17, v13, float64(0.16666666666666421)), v13, float64(0.5000000000000011)), math.Float64bits((v12 + float64(6.75539944105779e+15)))
-	v20 := v19 >> 1
-	v21 := float64(math.FMA(math.FMA(v18, v13, float64(1)), v13, float64(1)) * math.Float64frombits((v20 << 52)))
-	v22 := math.Float64frombits((v7 ^ v10)) / (float64(v21*math.Float64frombits(((v19-v20)<<52))) + float64(1))
-	v23, v24 := scalar.Select(v9, float64(0), v22), v8 <= math.Float64frombits((math.Float64bits(v4)&uint64(0x7fffffffffffffff)))
-	v25 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v26 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v25))))
-	v27 := math.FMA(v26, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v28 := math.FMA(-(v27), float64(2.3190468138462996e-17), math.FMA(-(v27), float64(0.6931471805599453), v26))
-	v29 := math.FMA(v28, v28, -(float64(3.8725919148493183e-121)))
-	v30 := math.FMA(math.FMA(float64(2.500409870974204e-08), v29, float64(2.7557573901553405e-06)), v29, float64(0.00019841269520167072))
-	v31 := math.FMA(math.FMA(float64(2.763048391728003e-07), v29, float64(2.4801492387466058e-05)), v29, float64(0.0013888888944386536))
-	v32 := math.FMA(math.FMA(v30, v29, float64(0.008333333333488407)), v28, math.FMA(v31, v29, float64(0.04166666666652687)))
-	v33, v34 := math.FMA(math.FMA(v32, v28, float64(0.16666666666666421)), v28, float64(0.5000000000000011)), math.Float64bits((v27 + float64(6.75539944105779e+15)))
-	v35 := v34 >> 1
-	v36 := float64(math.FMA(math.FMA(v33, v28, float64(1)), v28, float64(1)) * math.Float64frombits((v35 << 52)))
-	v37 := math.Float64frombits((v7 ^ v25)) / (float64(v36*math.Float64frombits(((v34-v35)<<52))) + float64(1))
-	v38, v39 := scalar.Select(v24, float64(0), v37), 0
-	if v39 < int(n) {
+	v7 := math.Float64frombits(uint64(int(limit)))
+	v8 := v7 <= math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff)))
+	v9 := math.Float64frombits((math.Float64bits(v3) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v10 := v8 && v9
+	if v10 {
+		return bits.TrailingZeros(uint(scalar.Select(v10, 1, 0)))
+	}
+	v11, v12 := uint64(int(alpha)), ((uint64(int(labels))^uint64(0xffffffffffffffff))<<uint64(0x3f))&uint64(0x8000000000000000)
+	v13 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v3)^v12))))
+	v14 := math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v14), float64(0.6931471805599453), v13))
+	v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
+	v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
+	v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
+	v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
+	v20, v21 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011)), math.Float64bits((v14 + float64(6.75539944105779e+15)))
+	v22 := v21 >> 1
+	v23 := float64(math.FMA(math.FMA(v20, v15, float64(1)), v15, float64(1)) * math.Float64frombits((v22 << 52)))
+	v24 := math.Float64frombits((v11 ^ v12)) / (float64(v23*math.Float64frombits(((v21-v22)<<52))) + float64(1))
+	v25, v26 := scalar.Select(v8, float64(0), v24), v7 <= math.Float64frombits((math.Float64bits(v4)&uint64(0x7fffffffffffffff)))
+	v27 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v28 := v26 && v27
+	if v28 {
+		return (bits.TrailingZeros(uint(scalar.Select(v28, 1, 0))) + 1)
+	}
+	v29 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v30 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v29))))
+	v31 := math.FMA(v30, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v32 := math.FMA(-(v31), float64(2.3190468138462996e-17), math.FMA(-(v31), float64(0.6931471805599453), v30))
+	v33 := math.FMA(v32, v32, -(float64(3.8725919148493183e-121)))
+	v34 := math.FMA(math.FMA(float64(2.500409870974204e-08), v33, float64(2.7557573901553405e-06)), v33, float64(0.00019841269520167072))
+	v35 := math.FMA(math.FMA(float64(2.763048391728003e-07), v33, float64(2.4801492387466058e-05)), v33, float64(0.0013888888944386536))
+	v36 := math.FMA(math.FMA(v34, v33, float64(0.008333333333488407)), v32, math.FMA(v35, v33, float64(0.04166666666652687)))
+	v37, v38 := math.FMA(math.FMA(v36, v32, float64(0.16666666666666421)), v32, float64(0.5000000000000011)), math.Float64bits((v31 + float64(6.75539944105779e+15)))
+	v39 := v38 >> 1
+	v40 := float64(math.FMA(math.FMA(v37, v32, float64(1)), v32, float64(1)) * math.Float64frombits((v39 << 52)))
+	v41 := math.Float64frombits((v11 ^ v29)) / (float64(v40*math.Float64frombits(((v38-v39)<<52))) + float64(1))
+	v42, v43 := scalar.Select(v26, float64(0), v41), 0
+	if v43 < int(n) {
 		for {
-			v40, v41 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v39*8)), *(*float64)(unsafe.Add(nil, v1+v39*8))
-			v42 := float64(v41 * v23)
-			*(*float64)(unsafe.Add(nil, v1+v39*8)) = v40*v23 + v41
-			v43 := *(*float64)(unsafe.Add(nil, v2+v39*8))
-			v44 := v43*v38 + v42
-			*(*float64)(unsafe.Add(nil, v2+v39*8)) = v40*v38 + v43
-			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v39*8)) = v44 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v39*8))
-			v39 = v39 + 1
-			if int(n) <= v39 {
+			v44, v45 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v43*8)), *(*float64)(unsafe.Add(nil, v1+v43*8))
+			v46 := float64(v45 * v25)
+			*(*float64)(unsafe.Add(nil, v1+v43*8)) = v44*v25 + v45
+			v47 := *(*float64)(unsafe.Add(nil, v2+v43*8))
+			v48 := v47*v42 + v46
+			*(*float64)(unsafe.Add(nil, v2+v43*8)) = v44*v42 + v47
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v43*8)) = v48 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v43*8))
+			v43 = v43 + 1
+			if int(n) <= v43 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3, v4, v5, v6, v7 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), float64(0), 0
@@ -797,68 +1017,84 @@ func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 			}
 		}
 	}
-	v9, v10 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
-	v11 := v10 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
-	v12 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v13 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v12))))
-	v14 := math.FMA(v13, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v15 := math.FMA(-(v14), float64(2.3190468138462996e-17), math.FMA(-(v14), float64(0.6931471805599453), v13))
-	v16 := math.FMA(v15, v15, -(float64(3.8725919148493183e-121)))
-	v17 := math.FMA(math.FMA(float64(2.500409870974204e-08), v16, float64(2.7557573901553405e-06)), v16, float64(0.00019841269520167072))
-	v18 := math.FMA(math.FMA(float64(2.763048391728003e-07), v16, float64(2.4801492387466058e-05)), v16, float64(0.0013888888944386536))
-	v19 := math.FMA(math.FMA(v17, v16, float64(0.008333333333488407)), v15, math.FMA(v18, v16, float64(0.04166666666652687)))
-	v20, v21 := math.FMA(math.FMA(v19, v15, float64(0.16666666666666421)), v15, float64(0.5000000000000011)), math.Float64bits((v14 + float64(6.75539944105779e+15)))
-	v22 := v21 >> 1
-	v23 := float64(math.FMA(math.FMA(v20, v15, float64(1)), v15, float64(1)) * math.Float64frombits((v22 << 52)))
-	v24 := math.Float64frombits((v9 ^ v12)) / (float64(v23*math.Float64frombits(((v21-v22)<<52))) + float64(1))
-	v25, v26 := scalar.Select(v11, float64(0), v24), v10 <= math.Float64frombits((math.Float64bits(v5)&uint64(0x7fffffffffffffff)))
-	v27 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v28 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v27))))
-	v29 := math.FMA(v28, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v30 := math.FMA(-(v29), float64(2.3190468138462996e-17), math.FMA(-(v29), float64(0.6931471805599453), v28))
-	v31 := math.FMA(v30, v30, -(float64(3.8725919148493183e-121)))
-	v32 := math.FMA(math.FMA(float64(2.500409870974204e-08), v31, float64(2.7557573901553405e-06)), v31, float64(0.00019841269520167072))
-	v33 := math.FMA(math.FMA(float64(2.763048391728003e-07), v31, float64(2.4801492387466058e-05)), v31, float64(0.0013888888944386536))
-	v34 := math.FMA(math.FMA(v32, v31, float64(0.008333333333488407)), v30, math.FMA(v33, v31, float64(0.04166666666652687)))
-	v35, v36 := math.FMA(math.FMA(v34, v30, float64(0.16666666666666421)), v30, float64(0.5000000000000011)), math.Float64bits((v29 + float64(6.75539944105779e+15)))
-	v37 := v36 >> 1
-	v38 := float64(math.FMA(math.FMA(v35, v30, float64(1)), v30, float64(1)) * math.Float64frombits((v37 << 52)))
-	v39 := math.Float64frombits((v9 ^ v27)) / (float64(v38*math.Float64frombits(((v36-v37)<<52))) + float64(1))
-	v40, v41 := scalar.Select(v26, float64(0), v39), v10 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
-	v42 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v43 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v42))))
-	v44 := math.FMA(v43, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v45 := math.FMA(-(v44), float64(2.3190468138462996e-17), math.FMA(-(v44), float64(0.6931471805599453), v43))
-	v46 := math.FMA(v45, v45, -(float64(3.8725919148493183e-121)))
-	v47 := math.FMA(math.FMA(float64(2.500409870974204e-08), v46, float64(2.7557573901553405e-06)), v46, float64(0.00019841269520167072))
-	v48 := math.FMA(math.FMA(float64(2.763048391728003e-07), v46, float64(2.4801492387466058e-05)), v46, float64(0.0013888888944386536))
-	v49 := math.FMA(math.FMA(v47, v46, float64(0.008333333333488407)), v45, math.FMA(v48, v46, float64(0.04166666666652687)))
-	v50, v51 := math.FMA(math.FMA(v49, v45, float64(0.16666666666666421)), v45, float64(0.5000000000000011)), math.Float64bits((v44 + float64(6.75539944105779e+15)))
-	v52 := v51 >> 1
-	v53 := float64(math.FMA(math.FMA(v50, v45, float64(1)), v45, float64(1)) * math.Float64frombits((v52 << 52)))
-	v54 := math.Float64frombits((v9 ^ v42)) / (float64(v53*math.Float64frombits(((v51-v52)<<52))) + float64(1))
-	v55, v56 := scalar.Select(v41, float64(0), v54), 0
-	if v56 < int(n) {
+	v9 := math.Float64frombits(uint64(int(limit)))
+	v10 := v9 <= math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff)))
+	v11 := math.Float64frombits((math.Float64bits(v4) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v12 := v10 && v11
+	if v12 {
+		return bits.TrailingZeros(uint(scalar.Select(v12, 1, 0)))
+	}
+	v13, v14 := uint64(int(alpha)), ((uint64(int(labels))^uint64(0xffffffffffffffff))<<uint64(0x3f))&uint64(0x8000000000000000)
+	v15 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v4)^v14))))
+	v16 := math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
+	v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
+	v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
+	v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
+	v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
+	v22, v23 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011)), math.Float64bits((v16 + float64(6.75539944105779e+15)))
+	v24 := v23 >> 1
+	v25 := float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1)) * math.Float64frombits((v24 << 52)))
+	v26 := math.Float64frombits((v13 ^ v14)) / (float64(v25*math.Float64frombits(((v23-v24)<<52))) + float64(1))
+	v27, v28 := scalar.Select(v10, float64(0), v26), v9 <= math.Float64frombits((math.Float64bits(v5)&uint64(0x7fffffffffffffff)))
+	v29 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v30 := v28 && v29
+	if v30 {
+		return (bits.TrailingZeros(uint(scalar.Select(v30, 1, 0))) + 1)
+	}
+	v31 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v32 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v31))))
+	v33 := math.FMA(v32, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v34 := math.FMA(-(v33), float64(2.3190468138462996e-17), math.FMA(-(v33), float64(0.6931471805599453), v32))
+	v35 := math.FMA(v34, v34, -(float64(3.8725919148493183e-121)))
+	v36 := math.FMA(math.FMA(float64(2.500409870974204e-08), v35, float64(2.7557573901553405e-06)), v35, float64(0.00019841269520167072))
+	v37 := math.FMA(math.FMA(float64(2.763048391728003e-07), v35, float64(2.4801492387466058e-05)), v35, float64(0.0013888888944386536))
+	v38 := math.FMA(math.FMA(v36, v35, float64(0.008333333333488407)), v34, math.FMA(v37, v35, float64(0.04166666666652687)))
+	v39, v40 := math.FMA(math.FMA(v38, v34, float64(0.16666666666666421)), v34, float64(0.5000000000000011)), math.Float64bits((v33 + float64(6.75539944105779e+15)))
+	v41 := v40 >> 1
+	v42 := float64(math.FMA(math.FMA(v39, v34, float64(1)), v34, float64(1)) * math.Float64frombits((v41 << 52)))
+	v43 := math.Float64frombits((v13 ^ v31)) / (float64(v42*math.Float64frombits(((v40-v41)<<52))) + float64(1))
+	v44, v45 := scalar.Select(v28, float64(0), v43), v9 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
+	v46 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v47 := v45 && v46
+	if v47 {
+		return (bits.TrailingZeros(uint(scalar.Select(v47, 1, 0))) + 2)
+	}
+	v48 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v49 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v48))))
+	v50 := math.FMA(v49, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v51 := math.FMA(-(v50), float64(2.3190468138462996e-17), math.FMA(-(v50), float64(0.6931471805599453), v49))
+	v52 := math.FMA(v51, v51, -(float64(3.8725919148493183e-121)))
+	v53 := math.FMA(math.FMA(float64(2.500409870974204e-08), v52, float64(2.7557573901553405e-06)), v52, float64(0.00019841269520167072))
+	v54 := math.FMA(math.FMA(float64(2.763048391728003e-07), v52, float64(2.4801492387466058e-05)), v52, float64(0.0013888888944386536))
+	v55 := math.FMA(math.FMA(v53, v52, float64(0.008333333333488407)), v51, math.FMA(v54, v52, float64(0.04166666666652687)))
+	v56, v57 := math.FMA(math.FMA(v55, v51, float64(0.16666666666666421)), v51, float64(0.5000000000000011)), math.Float64bits((v50 + float64(6.75539944105779e+15)))
+	v58 := v57 >> 1
+	v59 := float64(math.FMA(math.FMA(v56, v51, float64(1)), v51, float64(1)) * math.Float64frombits((v58 << 52)))
+	v60 := math.Float64frombits((v13 ^ v48)) / (float64(v59*math.Float64frombits(((v57-v58)<<52))) + float64(1))
+	v61, v62 := scalar.Select(v45, float64(0), v60), 0
+	if v62 < int(n) {
 		for {
-			v57, v58 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v56*8)), *(*float64)(unsafe.Add(nil, v1+v56*8))
-			v59 := float64(v58 * v25)
-			*(*float64)(unsafe.Add(nil, v1+v56*8)) = v57*v25 + v58
-			v60 := *(*float64)(unsafe.Add(nil, v2+v56*8))
-			v61 := v60*v40 + v59
-			*(*float64)(unsafe.Add(nil, v2+v56*8)) = v57*v40 + v60
-			v62 := *(*float64)(unsafe.Add(nil, v3+v56*8))
-			v63 := v62*v55 + v61
-			*(*float64)(unsafe.Add(nil, v3+v56*8)) = v57*v55 + v62
-			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v56*8)) = v63 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v56*8))
-			v56 = v56 + 1
-			if int(n) <= v56 {
+			v63, v64 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v62*8)), *(*float64)(unsafe.Add(nil, v1+v62*8))
+			v65 := float64(v64 * v27)
+			*(*float64)(unsafe.Add(nil, v1+v62*8)) = v63*v27 + v64
+			v66 := *(*float64)(unsafe.Add(nil, v2+v62*8))
+			v67 := v66*v44 + v65
+			*(*float64)(unsafe.Add(nil, v2+v62*8)) = v63*v44 + v66
+			v68 := *(*float64)(unsafe.Add(nil, v3+v62*8))
+			v69 := v68*v61 + v67
+			*(*float64)(unsafe.Add(nil, v3+v62*8)) = v63*v61 + v68
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v62*8)) = v69 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v62*8))
+			v62 = v62 + 1
+			if int(n) <= v62 {
 				break
 			}
 		}
 	}
+	return -1
 }
 
-func learn4Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) {
+func learn4Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 16)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -873,79 +1109,100 @@ func learn4Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 			}
 		}
 	}
-	v11, v12 := uint64(int(alpha)), math.Float64frombits(uint64(int(limit)))
-	v13 := v12 <= math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
-	v14 := ((uint64(int(labels)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v15 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v14))))
-	v16 := math.FMA(v15, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v17 := math.FMA(-(v16), float64(2.3190468138462996e-17), math.FMA(-(v16), float64(0.6931471805599453), v15))
-	v18 := math.FMA(v17, v17, -(float64(3.8725919148493183e-121)))
-	v19 := math.FMA(math.FMA(float64(2.500409870974204e-08), v18, float64(2.7557573901553405e-06)), v18, float64(0.00019841269520167072))
-	v20 := math.FMA(math.FMA(float64(2.763048391728003e-07), v18, float64(2.4801492387466058e-05)), v18, float64(0.0013888888944386536))
-	v21 := math.FMA(math.FMA(v19, v18, float64(0.008333333333488407)), v17, math.FMA(v20, v18, float64(0.04166666666652687)))
-	v22, v23 := math.FMA(math.FMA(v21, v17, float64(0.16666666666666421)), v17, float64(0.5000000000000011)), math.Float64bits((v16 + float64(6.75539944105779e+15)))
-	v24 := v23 >> 1
-	v25 := float64(math.FMA(math.FMA(v22, v17, float64(1)), v17, float64(1)) * math.Float64frombits((v24 << 52)))
-	v26 := math.Float64frombits((v11 ^ v14)) / (float64(v25*math.Float64frombits(((v23-v24)<<52))) + float64(1))
-	v27, v28 := scalar.Select(v13, float64(0), v26), v12 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
-	v29 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v30 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v29))))
-	v31 := math.FMA(v30, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v32 := math.FMA(-(v31), float64(2.3190468138462996e-17), math.FMA(-(v31), float64(0.6931471805599453), v30))
-	v33 := math.FMA(v32, v32, -(float64(3.8725919148493183e-121)))
-	v34 := math.FMA(math.FMA(float64(2.500409870974204e-08), v33, float64(2.7557573901553405e-06)), v33, float64(0.00019841269520167072))
-	v35 := math.FMA(math.FMA(float64(2.763048391728003e-07), v33, float64(2.4801492387466058e-05)), v33, float64(0.0013888888944386536))
-	v36 := math.FMA(math.FMA(v34, v33, float64(0.008333333333488407)), v32, math.FMA(v35, v33, float64(0.04166666666652687)))
-	v37, v38 := math.FMA(math.FMA(v36, v32, float64(0.16666666666666421)), v32, float64(0.5000000000000011)), math.Float64bits((v31 + float64(6.75539944105779e+15)))
-	v39 := v38 >> 1
-	v40 := float64(math.FMA(math.FMA(v37, v32, float64(1)), v32, float64(1)) * math.Float64frombits((v39 << 52)))
-	v41 := math.Float64frombits((v11 ^ v29)) / (float64(v40*math.Float64frombits(((v38-v39)<<52))) + float64(1))
-	v42, v43 := scalar.Select(v28, float64(0), v41), v12 <= math.Float64frombits((math.Float64bits(v7)&uint64(0x7fffffffffffffff)))
-	v44 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v45 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v7)^v44))))
-	v46 := math.FMA(v45, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v47 := math.FMA(-(v46), float64(2.3190468138462996e-17), math.FMA(-(v46), float64(0.6931471805599453), v45))
-	v48 := math.FMA(v47, v47, -(float64(3.8725919148493183e-121)))
-	v49 := math.FMA(math.FMA(float64(2.500409870974204e-08), v48, float64(2.7557573901553405e-06)), v48, float64(0.00019841269520167072))
-	v50 := math.FMA(math.FMA(float64(2.763048391728003e-07), v48, float64(2.4801492387466058e-05)), v48, float64(0.0013888888944386536))
-	v51 := math.FMA(math.FMA(v49, v48, float64(0.008333333333488407)), v47, math.FMA(v50, v48, float64(0.04166666666652687)))
-	v52, v53 := math.FMA(math.FMA(v51, v47, float64(0.16666666666666421)), v47, float64(0.5000000000000011)), math.Float64bits((v46 + float64(6.75539944105779e+15)))
-	v54 := v53 >> 1
-	v55 := float64(math.FMA(math.FMA(v52, v47, float64(1)), v47, float64(1)) * math.Float64frombits((v54 << 52)))
-	v56 := math.Float64frombits((v11 ^ v44)) / (float64(v55*math.Float64frombits(((v53-v54)<<52))) + float64(1))
-	v57, v58 := scalar.Select(v43, float64(0), v56), v12 <= math.Float64frombits((math.Float64bits(v8)&uint64(0x7fffffffffffffff)))
-	v59 := ((uint64((int(labels) >> 3)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
-	v60 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v8)^v59))))
-	v61 := math.FMA(v60, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
-	v62 := math.FMA(-(v61), float64(2.3190468138462996e-17), math.FMA(-(v61), float64(0.6931471805599453), v60))
-	v63 := math.FMA(v62, v62, -(float64(3.8725919148493183e-121)))
-	v64 := math.FMA(math.FMA(float64(2.500409870974204e-08), v63, float64(2.7557573901553405e-06)), v63, float64(0.00019841269520167072))
-	v65 := math.FMA(math.FMA(float64(2.763048391728003e-07), v63, float64(2.4801492387466058e-05)), v63, float64(0.0013888888944386536))
-	v66 := math.FMA(math.FMA(v64, v63, float64(0.008333333333488407)), v62, math.FMA(v65, v63, float64(0.04166666666652687)))
-	v67, v68 := math.FMA(math.FMA(v66, v62, float64(0.16666666666666421)), v62, float64(0.5000000000000011)), math.Float64bits((v61 + float64(6.75539944105779e+15)))
-	v69 := v68 >> 1
-	v70 := float64(math.FMA(math.FMA(v67, v62, float64(1)), v62, float64(1)) * math.Float64frombits((v69 << 52)))
-	v71 := math.Float64frombits((v11 ^ v59)) / (float64(v70*math.Float64frombits(((v68-v69)<<52))) + float64(1))
-	v72, v73 := scalar.Select(v58, float64(0), v71), 0
-	if v73 < int(n) {
+	v11 := math.Float64frombits(uint64(int(limit)))
+	v12 := v11 <= math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff)))
+	v13 := math.Float64frombits((math.Float64bits(v5) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v14 := v12 && v13
+	if v14 {
+		return bits.TrailingZeros(uint(scalar.Select(v14, 1, 0)))
+	}
+	v15, v16 := uint64(int(alpha)), ((uint64(int(labels))^uint64(0xffffffffffffffff))<<uint64(0x3f))&uint64(0x8000000000000000)
+	v17 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v5)^v16))))
+	v18 := math.FMA(v17, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v19 := math.FMA(-(v18), float64(2.3190468138462996e-17), math.FMA(-(v18), float64(0.6931471805599453), v17))
+	v20 := math.FMA(v19, v19, -(float64(3.8725919148493183e-121)))
+	v21 := math.FMA(math.FMA(float64(2.500409870974204e-08), v20, float64(2.7557573901553405e-06)), v20, float64(0.00019841269520167072))
+	v22 := math.FMA(math.FMA(float64(2.763048391728003e-07), v20, float64(2.4801492387466058e-05)), v20, float64(0.0013888888944386536))
+	v23 := math.FMA(math.FMA(v21, v20, float64(0.008333333333488407)), v19, math.FMA(v22, v20, float64(0.04166666666652687)))
+	v24, v25 := math.FMA(math.FMA(v23, v19, float64(0.16666666666666421)), v19, float64(0.5000000000000011)), math.Float64bits((v18 + float64(6.75539944105779e+15)))
+	v26 := v25 >> 1
+	v27 := float64(math.FMA(math.FMA(v24, v19, float64(1)), v19, float64(1)) * math.Float64frombits((v26 << 52)))
+	v28 := math.Float64frombits((v15 ^ v16)) / (float64(v27*math.Float64frombits(((v25-v26)<<52))) + float64(1))
+	v29, v30 := scalar.Select(v12, float64(0), v28), v11 <= math.Float64frombits((math.Float64bits(v6)&uint64(0x7fffffffffffffff)))
+	v31 := math.Float64frombits((math.Float64bits(v6) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v32 := v30 && v31
+	if v32 {
+		return (bits.TrailingZeros(uint(scalar.Select(v32, 1, 0))) + 1)
+	}
+	v33 := ((uint64((int(labels) >> 1)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v34 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v6)^v33))))
+	v35 := math.FMA(v34, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v36 := math.FMA(-(v35), float64(2.3190468138462996e-17), math.FMA(-(v35), float64(0.6931471805599453), v34))
+	v37 := math.FMA(v36, v36, -(float64(3.8725919148493183e-121)))
+	v38 := math.FMA(math.FMA(float64(2.500409870974204e-08), v37, float64(2.7557573901553405e-06)), v37, float64(0.00019841269520167072))
+	v39 := math.FMA(math.FMA(float64(2.763048391728003e-07), v37, float64(2.4801492387466058e-05)), v37, float64(0.0013888888944386536))
+	v40 := math.FMA(math.FMA(v38, v37, float64(0.008333333333488407)), v36, math.FMA(v39, v37, float64(0.04166666666652687)))
+	v41, v42 := math.FMA(math.FMA(v40, v36, float64(0.16666666666666421)), v36, float64(0.5000000000000011)), math.Float64bits((v35 + float64(6.75539944105779e+15)))
+	v43 := v42 >> 1
+	v44 := float64(math.FMA(math.FMA(v41, v36, float64(1)), v36, float64(1)) * math.Float64frombits((v43 << 52)))
+	v45 := math.Float64frombits((v15 ^ v33)) / (float64(v44*math.Float64frombits(((v42-v43)<<52))) + float64(1))
+	v46, v47 := scalar.Select(v30, float64(0), v45), v11 <= math.Float64frombits((math.Float64bits(v7)&uint64(0x7fffffffffffffff)))
+	v48 := math.Float64frombits((math.Float64bits(v7) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v49 := v47 && v48
+	if v49 {
+		return (bits.TrailingZeros(uint(scalar.Select(v49, 1, 0))) + 2)
+	}
+	v50 := ((uint64((int(labels) >> 2)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v51 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v7)^v50))))
+	v52 := math.FMA(v51, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v53 := math.FMA(-(v52), float64(2.3190468138462996e-17), math.FMA(-(v52), float64(0.6931471805599453), v51))
+	v54 := math.FMA(v53, v53, -(float64(3.8725919148493183e-121)))
+	v55 := math.FMA(math.FMA(float64(2.500409870974204e-08), v54, float64(2.7557573901553405e-06)), v54, float64(0.00019841269520167072))
+	v56 := math.FMA(math.FMA(float64(2.763048391728003e-07), v54, float64(2.4801492387466058e-05)), v54, float64(0.0013888888944386536))
+	v57 := math.FMA(math.FMA(v55, v54, float64(0.008333333333488407)), v53, math.FMA(v56, v54, float64(0.04166666666652687)))
+	v58, v59 := math.FMA(math.FMA(v57, v53, float64(0.16666666666666421)), v53, float64(0.5000000000000011)), math.Float64bits((v52 + float64(6.75539944105779e+15)))
+	v60 := v59 >> 1
+	v61 := float64(math.FMA(math.FMA(v58, v53, float64(1)), v53, float64(1)) * math.Float64frombits((v60 << 52)))
+	v62 := math.Float64frombits((v15 ^ v50)) / (float64(v61*math.Float64frombits(((v59-v60)<<52))) + float64(1))
+	v63, v64 := scalar.Select(v47, float64(0), v62), v11 <= math.Float64frombits((math.Float64bits(v8)&uint64(0x7fffffffffffffff)))
+	v65 := math.Float64frombits((math.Float64bits(v8) & uint64(0x7fffffffffffffff))) == math.Float64frombits(0x7ff0000000000000)
+	v66 := v64 && v65
+	if v66 {
+		return (bits.TrailingZeros(uint(scalar.Select(v66, 1, 0))) + 3)
+	}
+	v67 := ((uint64((int(labels) >> 3)) ^ uint64(0xffffffffffffffff)) << uint64(0x3f)) & uint64(0x8000000000000000)
+	v68 := scalar.Min(float64(800), scalar.Max(float64(-800), math.Float64frombits((math.Float64bits(v8)^v67))))
+	v69 := math.FMA(v68, float64(1.4426950408889634), float64(6.755399441055744e+15)) - float64(6.755399441055744e+15)
+	v70 := math.FMA(-(v69), float64(2.3190468138462996e-17), math.FMA(-(v69), float64(0.6931471805599453), v68))
+	v71 := math.FMA(v70, v70, -(float64(3.8725919148493183e-121)))
+	v72 := math.FMA(math.FMA(float64(2.500409870974204e-08), v71, float64(2.7557573901553405e-06)), v71, float64(0.00019841269520167072))
+	v73 := math.FMA(math.FMA(float64(2.763048391728003e-07), v71, float64(2.4801492387466058e-05)), v71, float64(0.0013888888944386536))
+	v74 := math.FMA(math.FMA(v72, v71, float64(0.008333333333488407)), v70, math.FMA(v73, v71, float64(0.04166666666652687)))
+	v75, v76 := math.FMA(math.FMA(v74, v70, float64(0.16666666666666421)), v70, float64(0.5000000000000011)), math.Float64bits((v69 + float64(6.75539944105779e+15)))
+	v77 := v76 >> 1
+	v78 := float64(math.FMA(math.FMA(v75, v70, float64(1)), v70, float64(1)) * math.Float64frombits((v77 << 52)))
+	v79 := math.Float64frombits((v15 ^ v67)) / (float64(v78*math.Float64frombits(((v76-v77)<<52))) + float64(1))
+	v80, v81 := scalar.Select(v64, float64(0), v79), 0
+	if v81 < int(n) {
 		for {
-			v74, v75 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v73*8)), *(*float64)(unsafe.Add(nil, v1+v73*8))
-			v76 := float64(v75 * v27)
-			*(*float64)(unsafe.Add(nil, v1+v73*8)) = v74*v27 + v75
-			v77 := *(*float64)(unsafe.Add(nil, v2+v73*8))
-			v78 := v77*v42 + v76
-			*(*float64)(unsafe.Add(nil, v2+v73*8)) = v74*v42 + v77
-			v79 := *(*float64)(unsafe.Add(nil, v3+v73*8))
-			v80 := v79*v57 + v78
-			*(*float64)(unsafe.Add(nil, v3+v73*8)) = v74*v57 + v79
-			v81 := *(*float64)(unsafe.Add(nil, v4+v73*8))
-			v82 := v81*v72 + v80
-			*(*float64)(unsafe.Add(nil, v4+v73*8)) = v74*v72 + v81
-			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v73*8)) = v82 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v73*8))
-			v73 = v73 + 1
-			if int(n) <= v73 {
+			v82, v83 := *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(h)))+v81*8)), *(*float64)(unsafe.Add(nil, v1+v81*8))
+			v84 := float64(v83 * v29)
+			*(*float64)(unsafe.Add(nil, v1+v81*8)) = v82*v29 + v83
+			v85 := *(*float64)(unsafe.Add(nil, v2+v81*8))
+			v86 := v85*v46 + v84
+			*(*float64)(unsafe.Add(nil, v2+v81*8)) = v82*v46 + v85
+			v87 := *(*float64)(unsafe.Add(nil, v3+v81*8))
+			v88 := v87*v63 + v86
+			*(*float64)(unsafe.Add(nil, v3+v81*8)) = v82*v63 + v87
+			v89 := *(*float64)(unsafe.Add(nil, v4+v81*8))
+			v90 := v89*v80 + v88
+			*(*float64)(unsafe.Add(nil, v4+v81*8)) = v82*v80 + v89
+			*(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v81*8)) = v90 + *(*float64)(unsafe.Add(nil, int(uintptr(unsafe.Pointer(e)))+v81*8))
+			v81 = v81 + 1
+			if int(n) <= v81 {
 				break
 			}
 		}
 	}
+	return -1
 }

@@ -18,28 +18,28 @@ func spreadFloat32AVX2(n int, alpha uint64, v *float32, table *float32, stride i
 func prefetchFloat32AVX2(bytes int, row *float32)
 
 //go:noescape
-func learn1Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn5Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn5Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn6Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn6Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn7Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn7Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn8Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn8Float32AVX2(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
 func dotFloat32AVX512(n int, x *float32, y *float32) int
@@ -54,28 +54,28 @@ func collectFloat32AVX512(n int, alpha uint64, v *float32, table *float32, strid
 func spreadFloat32AVX512(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int)
 
 //go:noescape
-func learn1Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn5Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn5Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn6Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn6Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn7Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn7Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn8Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn8Float32AVX512(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
 func dotFloat64AVX2(n int, x *float64, y *float64) int
@@ -93,16 +93,16 @@ func spreadFloat64AVX2(n int, alpha uint64, v *float64, table *float64, stride i
 func prefetchFloat64AVX2(bytes int, row *float64)
 
 //go:noescape
-func learn1Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float64AVX2(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
 func dotFloat64AVX512(n int, x *float64, y *float64) int
@@ -117,13 +117,13 @@ func collectFloat64AVX512(n int, alpha uint64, v *float64, table *float64, strid
 func spreadFloat64AVX512(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int)
 
 //go:noescape
-func learn1Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float64AVX512(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int

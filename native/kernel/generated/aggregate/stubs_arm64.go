@@ -18,28 +18,28 @@ func spreadFloat32NEON(n int, alpha uint64, v *float32, table *float32, stride i
 func prefetchFloat32NEON(bytes int, row *float32)
 
 //go:noescape
-func learn1Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn5Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn5Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn6Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn6Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn7Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn7Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn8Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn8Float32NEON(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
 func dotFloat64NEON(n int, x *float64, y *float64) int
@@ -57,13 +57,13 @@ func spreadFloat64NEON(n int, alpha uint64, v *float64, table *float64, stride i
 func prefetchFloat64NEON(bytes int, row *float64)
 
 //go:noescape
-func learn1Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn1Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn2Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn2Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn3Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn3Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int
 
 //go:noescape
-func learn4Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64)
+func learn4Float64NEON(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int

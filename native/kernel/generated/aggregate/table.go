@@ -13,7 +13,7 @@ var Float32 = [kernel.ISACount]abi.Kernels[float32]{
 		Collect:  collectFloat32,
 		Spread:   spreadFloat32,
 		Prefetch: prefetchFloat32,
-		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32, learn2Float32, learn3Float32, learn4Float32, learn5Float32, learn6Float32, learn7Float32, learn8Float32},
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64) int{learn1Float32, learn2Float32, learn3Float32, learn4Float32, learn5Float32, learn6Float32, learn7Float32, learn8Float32},
 	},
 	{
 		Dot:      dotFloat32AVX2,
@@ -21,7 +21,7 @@ var Float32 = [kernel.ISACount]abi.Kernels[float32]{
 		Collect:  collectFloat32AVX2,
 		Spread:   spreadFloat32AVX2,
 		Prefetch: prefetchFloat32AVX2,
-		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32AVX2, learn2Float32AVX2, learn3Float32AVX2, learn4Float32AVX2, learn5Float32AVX2, learn6Float32AVX2, learn7Float32AVX2, learn8Float32AVX2},
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64) int{learn1Float32AVX2, learn2Float32AVX2, learn3Float32AVX2, learn4Float32AVX2, learn5Float32AVX2, learn6Float32AVX2, learn7Float32AVX2, learn8Float32AVX2},
 	},
 	{
 		Dot:      dotFloat32AVX512,
@@ -29,7 +29,7 @@ var Float32 = [kernel.ISACount]abi.Kernels[float32]{
 		Collect:  collectFloat32AVX512,
 		Spread:   spreadFloat32AVX512,
 		Prefetch: prefetchFloat32AVX2,
-		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32AVX512, learn2Float32AVX512, learn3Float32AVX512, learn4Float32AVX512, learn5Float32AVX512, learn6Float32AVX512, learn7Float32AVX512, learn8Float32AVX512},
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64) int{learn1Float32AVX512, learn2Float32AVX512, learn3Float32AVX512, learn4Float32AVX512, learn5Float32AVX512, learn6Float32AVX512, learn7Float32AVX512, learn8Float32AVX512},
 	},
 	{
 		Dot:      dotFloat32NEON,
@@ -37,7 +37,7 @@ var Float32 = [kernel.ISACount]abi.Kernels[float32]{
 		Collect:  collectFloat32NEON,
 		Spread:   spreadFloat32NEON,
 		Prefetch: prefetchFloat32NEON,
-		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64){learn1Float32NEON, learn2Float32NEON, learn3Float32NEON, learn4Float32NEON, learn5Float32NEON, learn6Float32NEON, learn7Float32NEON, learn8Float32NEON},
+		Learn:    []func(int, *float32, *float32, *float32, int, *int, *int, uint64, uint64, uint64) int{learn1Float32NEON, learn2Float32NEON, learn3Float32NEON, learn4Float32NEON, learn5Float32NEON, learn6Float32NEON, learn7Float32NEON, learn8Float32NEON},
 	},
 }
 
@@ -49,7 +49,7 @@ var Float64 = [kernel.ISACount]abi.Kernels[float64]{
 		Collect:  collectFloat64,
 		Spread:   spreadFloat64,
 		Prefetch: prefetchFloat64,
-		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64, learn2Float64, learn3Float64, learn4Float64},
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64) int{learn1Float64, learn2Float64, learn3Float64, learn4Float64},
 	},
 	{
 		Dot:      dotFloat64AVX2,
@@ -57,7 +57,7 @@ var Float64 = [kernel.ISACount]abi.Kernels[float64]{
 		Collect:  collectFloat64AVX2,
 		Spread:   spreadFloat64AVX2,
 		Prefetch: prefetchFloat64AVX2,
-		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64AVX2, learn2Float64AVX2, learn3Float64AVX2, learn4Float64AVX2},
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64) int{learn1Float64AVX2, learn2Float64AVX2, learn3Float64AVX2, learn4Float64AVX2},
 	},
 	{
 		Dot:      dotFloat64AVX512,
@@ -65,7 +65,7 @@ var Float64 = [kernel.ISACount]abi.Kernels[float64]{
 		Collect:  collectFloat64AVX512,
 		Spread:   spreadFloat64AVX512,
 		Prefetch: prefetchFloat64AVX2,
-		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64AVX512, learn2Float64AVX512, learn3Float64AVX512, learn4Float64AVX512},
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64) int{learn1Float64AVX512, learn2Float64AVX512, learn3Float64AVX512, learn4Float64AVX512},
 	},
 	{
 		Dot:      dotFloat64NEON,
@@ -73,6 +73,6 @@ var Float64 = [kernel.ISACount]abi.Kernels[float64]{
 		Collect:  collectFloat64NEON,
 		Spread:   spreadFloat64NEON,
 		Prefetch: prefetchFloat64NEON,
-		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64){learn1Float64NEON, learn2Float64NEON, learn3Float64NEON, learn4Float64NEON},
+		Learn:    []func(int, *float64, *float64, *float64, int, *int, *int, uint64, uint64, uint64) int{learn1Float64NEON, learn2Float64NEON, learn3Float64NEON, learn4Float64NEON},
 	},
 }
