@@ -187,6 +187,10 @@ static const step *after(const step *s) {
     return (const step *)(s->operands + s->n_inputs + (s->kind == STEP_CALL ? 0 : s->n_outputs));
 }
 
+#ifndef CLOCK_MONOTONIC_COARSE /* which only Linux has */
+#define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
+#endif
+
 static int64_t milliseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
