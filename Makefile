@@ -8,16 +8,15 @@ FUZZTIME ?= 10m
 
 VERSION := $(shell sed -n 's/.*define NDOPS_VERSION "\(.*\)"/\1/p' include/ndops.h)
 SONAME := libndops.so.0
-LIBRARY := python/ndops/$(SONAME)
+LIBRARY := python/ndops/$(shell sh capi/build.sh --name)
 # Folders are listed too, so that removing a file rebuilds.
 SOURCES := go.mod go.sum $(shell find $(wildcard capi core include native tad) -name _gen -prune -o ! -name '*_test.go' -print)
 RUN := PYTHONPATH="$(CURDIR)/python" "$(abspath $(VENV))/bin/python"
-EMULATED := CGO_ENABLED=0 go test ./native/... ./core/... ./tad/... -timeout 1h
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
 .PHONY: lib generate test test-go test-python test-versions test-oldest test-newest harden harden-python harden-emulated fuzz lint demo bench dist install clean
 
-lib: $(LIBRARY) build/libndops.so
+lib: $(LIBRARY) $(if $(filter %/$(SONAME),$(LIBRARY)),build/libndops.so)
 
 $(LIBRARY): $(SOURCES)
 	sh capi/build.sh $@
@@ -61,10 +60,8 @@ harden-python: lib $(VENV)/has-test
 	HARDEN=1 $(RUN) -m pytest python/tests/reliability python/tests/test_fuse_random_programs.py $(ARGS)
 	cd python/tests && $(RUN) -m reliability.measure
 
-harden-emulated:
-	@command -v qemu-x86_64 >/dev/null || { echo "This needs qemu-user: apt install qemu-user" >&2; exit 1; }
-	GOARCH=amd64 GOAMD64=v1 $(EMULATED) -exec 'qemu-x86_64 -cpu Nehalem'
-	GOARCH=arm64 $(EMULATED) -exec qemu-aarch64
+harden-emulated: dist
+	.ci/check-platforms all
 
 # Go fuzzes one target at a time. Unbounded, it can spend most of that time on shrinking inputs.
 fuzz:
@@ -84,12 +81,20 @@ demo: lib $(VENV)/has-demo
 bench: lib $(VENV)/has-bench
 	cd python && env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) -m bench $(ARGS)
 
-# The wheel is built from the sdist, and auditwheel gives it the widest tag that is true.
+# The wheels are built from the sdist. Zig's C compiler links against an old glibc, for either architecture,
+# and auditwheel gives the tag only if it is true.
 dist: $(VENV)/has-dist
 	rm -rf dist
-	$(RUN) -m build
-	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir dist dist/*-linux_*.whl
-	rm dist/*-linux_*.whl
+	$(RUN) -m build --sdist
+	$(call wheel,x86_64,amd64)
+	$(call wheel,aarch64,arm64)
+
+define wheel
+PATH="$$($(RUN) -c 'import ziglang; print(*ziglang.__path__)'):$$PATH" CC="zig cc -target $(1)-linux-gnu.2.28" \
+	_PYTHON_HOST_PLATFORM=linux-$(1) GOARCH=$(2) $(RUN) -m pip wheel -q --no-deps --wheel-dir dist dist/*.tar.gz
+PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --plat manylinux_2_28_$(1) --only-plat --wheel-dir dist dist/*-linux_$(1).whl
+rm dist/*-linux_$(1).whl
+endef
 
 install: lib
 	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
