@@ -62,7 +62,7 @@ type arrayCall struct {
 
 func (c *arrayCall) decode(number C.int32_t, x unsafe.Pointer, xInfo *C.int64_t, z unsafe.Pointer, zInfo *C.int64_t,
 	params *C.ndops_number, nParams C.int32_t, options *C.ndops_options) {
-	c.op, c.options = ops.Op(number), optionsOf(options)
+	c.op, c.options = ops.Op(number), tapedOptionsOf(options)
 	c.x, c.z = c.operand("x", x, xInfo), c.operand("z", z, zInfo)
 	c.count = len(c.numbers(&c.space, params, nParams))
 }

@@ -4,7 +4,10 @@
  */
 #include "python.h"
 
+#include <string.h>
+
 #include "shim.h"
+#include "tape.h"
 
 #define DEFINE_OBJECT(name) object *name;
 #define DEFINE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
@@ -99,6 +102,7 @@ enum { NUMBER_IN_PLACE, NUMBER_FLOAT64, NUMBER_FLOAT32, NUMBER_INTEGER };
 typedef struct {
     /* Linux's calling conventions give each integer or pointer a word, and ignore those left over. */
     int32_t (*executor)(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
+    tape_deck *(*deck)(void); /* of the executor's copy of the library */
     int64_t n_results;
     struct {
         int64_t kind, value; /* an ARGUMENT_*, and the word, the bytes object or the operand's number */
@@ -121,21 +125,85 @@ static void *data_of(object *o, int64_t form, number *space) {
     return space;
 }
 
-static bool run(const plan *p, void **data) {
-    object *options = PyObject_GetAttr(local, options_name);
-    if (!options) return false;
+static int32_t execute(const plan *p, void **data, const ndops_options *options) {
     int64_t a[MAX_ARGUMENTS];
     for (int64_t i = 0; i < MAX_ARGUMENTS; i++) {
         int64_t kind = p->arguments[i].kind, value = p->arguments[i].value;
         a[i] = kind == ARGUMENT_WORD         ? value
                : kind == ARGUMENT_DATA       ? (intptr_t)data[value]
                : kind == ARGUMENT_DATA_TABLE ? (intptr_t)(data + value)
-                                             : (intptr_t)PyBytes_AsString(kind == ARGUMENT_BYTES ? (object *)value : options);
+               : kind == ARGUMENT_BYTES      ? (intptr_t)PyBytes_AsString((object *)value)
+                                             : (intptr_t)options;
     }
     void *thread = PyEval_SaveThread();
     int32_t status = p->executor(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
     PyEval_RestoreThread(thread);
-    Py_DecRef(options);
+    return status;
+}
+
+/* Tapes
+ *
+ * A kept plan is an entry of a list. The first call that finds it records a tape, and later ones play that.
+ * In place of its tape the list has True until then, and None if the executor writes no tapes.
+ */
+
+enum { ENTRY_PLAN, ENTRY_TAPE };
+
+/* Whether an operand lies in memory that NumPy has allocated. Only that may be touched without the fault guard. */
+static bool cannot_fault(object *o) {
+    if (type_of(o) != ndarray) return true;
+    const array *a = body_of(o);
+    if (a->flags & OWNS_DATA) return true;
+    if (!a->base || type_of(a->base) != ndarray) return false;
+    const array *owner = body_of(a->base);
+    /* A view outlives its memory if the owner is resized. The operands of a tape have no gaps. */
+    int64_t owned = ((descriptor *)body_of(owner->dtype))->size, reach = ((descriptor *)body_of(a->dtype))->size;
+    for (int dim = 0; dim < owner->rank; dim++) owned *= owner->shape[dim];
+    for (int dim = 0; dim < a->rank; dim++) reach *= a->shape[dim];
+    return owner->flags & OWNS_DATA && a->data >= owner->data && (char *)a->data + reach <= (char *)owner->data + owned;
+}
+
+static bool play(const plan *p, const kernel_tape *t, void **data) {
+    if (!t->length) return false;
+    void *thread = t->slow ? PyEval_SaveThread() : NULL;
+    bool done = p->deck()->play(t, data);
+    if (thread) PyEval_RestoreThread(thread);
+    return done;
+}
+
+/* Calls the executor, and keeps the tape that it writes. */
+static int32_t record(const plan *p, object *entry, void **data, ptrdiff_t count, const ndops_options *options) {
+    tape_deck *deck = p->deck();
+    if (__atomic_exchange_n(&deck->recording, 1, __ATOMIC_ACQUIRE)) return execute(p, data, options);
+    kernel_tape *t = &deck->tape;
+    deck->options = *options, t->operands = count, t->settings = NULL;
+    memcpy(t->addresses, data, count * sizeof *data);
+    int32_t status = execute(p, data, &deck->options);
+    if (!status) {
+        object *copy = t->settings ? PyBytes_FromStringAndSize(t, (char *)(t->steps + t->length) - (char *)t) : retained(NONE);
+        if (!copy || PySequence_SetItem(entry, ENTRY_TAPE, copy)) PyErr_Clear();
+        Py_DecRef(copy);
+    }
+    __atomic_store_n(&deck->recording, 0, __ATOMIC_RELEASE);
+    return status;
+}
+
+/* `entry` is NULL if no tape may be used. */
+static bool run(const plan *p, object *entry, void **data, ptrdiff_t count) {
+    object *kept = entry ? PySequence_GetItem(entry, ENTRY_TAPE) : retained(NONE), *packed = NULL;
+    const kernel_tape *t = type_of(kept) == PyBytes_Type ? (const kernel_tape *)PyBytes_AsString(kept) : NULL;
+    bool current = t && !memcmp(t->settings, t->seen, sizeof t->seen);
+    int32_t status = NDOPS_OK;
+    if (!current || t->heeds_threads || !play(p, t, data)) {
+        if (!(packed = PyObject_GetAttr(local, options_name))) return Py_DecRef(kept), false;
+        const ndops_options *options = (const ndops_options *)PyBytes_AsString(packed);
+        if (kept != NONE && (!current || (t->heeds_threads && t->threads != options->threads)))
+            status = record(p, entry, data, count, options);
+        else if (!current || !t->heeds_threads || !play(p, t, data))
+            status = execute(p, data, options);
+        Py_DecRef(packed);
+    }
+    Py_DecRef(kept);
     if (status) Py_DecRef(PyObject_CallFunction(fail, "i", status));
     return !status;
 }
@@ -150,7 +218,7 @@ object *tuple_of(object *const *items, ptrdiff_t count) {
 }
 
 /* Calls the executor. The last operands are the results, which are allocated where they are None. */
-static object *follow(object *packed, object *const *operands, ptrdiff_t count) {
+static object *follow(object *packed, object *entry, object *const *operands, ptrdiff_t count) {
     const plan *p = (const plan *)PyBytes_AsString(packed);
     const int64_t *words = p->words;
     ptrdiff_t inputs = count - p->n_results, made = 0;
@@ -164,7 +232,9 @@ static object *follow(object *packed, object *const *operands, ptrdiff_t count) 
         if (!results[made]) break;
         data[inputs + made] = ((array *)body_of(results[made]))->data;
     }
-    if (made < p->n_results || !run(p, data)) {
+    for (ptrdiff_t i = 0; entry && i < count; i++)
+        if (i == TAPE_OPERANDS || !cannot_fault(operands[i])) entry = NULL;
+    if (made < p->n_results || !run(p, entry, data, count)) {
         while (made > 0) Py_DecRef(results[--made]);
         return NULL;
     }
@@ -183,7 +253,7 @@ static object *planned(object *self, object *const *arguments, ptrdiff_t count) 
     object *entry = PyObject_GetItem(plans, name); /* owned: another thread may empty the cache during the call */
     if (entry) {
         Py_DecRef(name);
-        object *result = follow(PyTuple_GetItem(entry, 0), arguments + settings, count - settings);
+        object *result = follow(PyList_GetItem(entry, ENTRY_PLAN), entry, arguments + settings, count - settings);
         Py_DecRef(entry);
         return result;
     }
@@ -195,7 +265,7 @@ static object *planned(object *self, object *const *arguments, ptrdiff_t count) 
 /* follow(packed plan, *operands) */
 static object *follow_once(object *self, object *const *arguments, ptrdiff_t count) {
     (void)self;
-    return follow(arguments[0], arguments + 1, count - 1);
+    return follow(arguments[0], NULL, arguments + 1, count - 1);
 }
 
 static object *make_planned(object *, object *const *, ptrdiff_t);

@@ -26,6 +26,9 @@ typedef struct object object;
     X(object *, PyObject_CallObject, object *, object *)             \
     X(int, PyObject_RichCompareBool, object *, object *, int)        \
     X(object *, PyCFunction_NewEx, const void *, object *, object *) \
+    X(object *, PySequence_GetItem, object *, ptrdiff_t)             \
+    X(int, PySequence_SetItem, object *, ptrdiff_t, object *)        \
+    X(object *, PyList_GetItem, object *, ptrdiff_t)                 \
     X(object *, PyTuple_New, ptrdiff_t)                              \
     X(object *, PyTuple_GetItem, object *, ptrdiff_t)                \
     X(int, PyTuple_SetItem, object *, ptrdiff_t, object *)           \
@@ -52,7 +55,7 @@ PYTHON_OBJECTS(DECLARE_OBJECT)
 PYTHON_FUNCTIONS(DECLARE_FUNCTION)
 
 #define NONE _Py_NoneStruct
-enum { ALIGNED = 0x100, WRITEABLE = 0x400, METH_FASTCALL = 0x80 };
+enum { OWNS_DATA = 0x4, ALIGNED = 0x100, WRITEABLE = 0x400, METH_FASTCALL = 0x80 };
 
 /* What ndops_internal_python_builtins is given. */
 extern ptrdiff_t header_bytes;
@@ -69,6 +72,15 @@ typedef struct {
     object *base, *dtype;
     int flags;
 } array;
+
+/* The same for NumPy 2's PyArray_Descr. */
+typedef struct {
+    object *scalar_type;
+    char kind, code, byte_order, unused;
+    int number;
+    uint64_t flags;
+    int64_t size;
+} descriptor;
 
 static inline void *body_of(object *o) { return (char *)o + header_bytes; }
 static inline object *type_of(object *o) { return ((object **)body_of(o))[-1]; }

@@ -7,7 +7,7 @@
 #include "_cgo_export.h"
 #include "shim.h"
 
-/* The floating-point mode */
+/* The floating-point mode, and the calling convention of Go's assembly */
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -15,27 +15,40 @@
 enum { MXCSR_DEFAULT = 0x1f80, MXCSR_FLAGS = 0x3f };
 
 /* Writing MXCSR stalls the pipeline, so both directions write only if they must. */
-static shim_float_mode use_default_mode(void) {
+shim_float_mode shim_use_default_mode(void) {
     shim_float_mode host = {_mm_getcsr(), 0};
     if ((host.control & ~MXCSR_FLAGS) != MXCSR_DEFAULT) _mm_setcsr(MXCSR_DEFAULT);
     return host;
 }
 
-static void restore_mode(shim_float_mode host) {
+void shim_restore_mode(shim_float_mode host) {
     if (_mm_getcsr() != host.control) _mm_setcsr(host.control);
 }
+
+/* The argument goes on the stack, below what the compiler may keep there. Only the frame pointer is preserved. */
+void shim_call_assembly(uintptr_t entry, void *argument) {
+    __asm__ volatile("lea -128(%%rsp), %%rsp\n push %1\n call *%0\n lea 136(%%rsp), %%rsp"
+                     : "+a"(entry), "+c"(argument)
+                     :
+                     : "rbx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2",
+                       "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                       "xmm15", "cc", "memory");
+}
 #elif defined(__aarch64__)
-static shim_float_mode use_default_mode(void) {
+shim_float_mode shim_use_default_mode(void) {
     shim_float_mode host;
     __asm__ volatile("mrs %0, fpcr\n mrs %1, fpsr" : "=r"(host.control), "=r"(host.flags));
     if (host.control != 0) __asm__ volatile("msr fpcr, xzr");
     return host;
 }
 
-static void restore_mode(shim_float_mode host) {
+void shim_restore_mode(shim_float_mode host) {
     if (host.control != 0) __asm__ volatile("msr fpcr, %0" : : "r"(host.control));
     __asm__ volatile("msr fpsr, %0" : : "r"(host.flags));
 }
+
+/* native/tape finds no entries here, so no tape has a step. */
+void shim_call_assembly(uintptr_t entry, void *argument) { (void)entry, (void)argument, abort(); }
 #else
 #error "the shared library supports x86-64 and arm64"
 #endif
@@ -77,6 +90,8 @@ const void *ndops_internal_settings(void) { return settings; }
 
 static void note_fork(void) { state = FORKED; }
 
+bool shim_forked(void) { return state == FORKED; }
+
 __attribute__((constructor)) static void at_load(void) {
     pthread_key_create(&message_key, free);
     shim_in_forked_child(note_fork);
@@ -111,14 +126,14 @@ int32_t shim_enter(shim_frame *frame, const ndops_options *options) {
     shim_keep_fault_guard();
     frame->outer = current;
     frame->options = options;
-    frame->host_mode = use_default_mode();
+    frame->host_mode = shim_use_default_mode();
     current = frame;
     return NDOPS_OK;
 }
 
 int32_t shim_leave(shim_frame *frame, int32_t status) {
     current = frame->outer;
-    restore_mode(frame->host_mode);
+    shim_restore_mode(frame->host_mode);
     return status;
 }
 
@@ -126,9 +141,9 @@ int32_t shim_leave_forked(shim_frame *frame) { return shim_leave(frame, refuse_f
 
 int32_t shim_poll(void) {
     shim_frame *frame = current;
-    restore_mode(frame->host_mode);
+    shim_restore_mode(frame->host_mode);
     int32_t cancel = frame->options->poll(frame->options->poll_context);
-    frame->host_mode = use_default_mode();
+    frame->host_mode = shim_use_default_mode();
     /* The poll function forked, and this is the child. Go would wait for workers that are gone. */
     if (state == FORKED) SHIM_ESCAPE(frame);
     return cancel;

@@ -3,6 +3,7 @@
 #define SHIM_H
 
 #include <setjmp.h>
+#include <stdbool.h>
 
 #include "ndops.h"
 
@@ -31,6 +32,11 @@ typedef struct shim_frame {
 int32_t shim_enter(shim_frame *frame, const ndops_options *options);
 int32_t shim_leave(shim_frame *frame, int32_t status);
 int32_t shim_leave_forked(shim_frame *frame);
+
+bool shim_forked(void);
+shim_float_mode shim_use_default_mode(void); /* returns the host's */
+void shim_restore_mode(shim_float_mode host);
+void shim_call_assembly(uintptr_t entry, void *argument);
 
 void shim_set_error(const char *message, size_t length);
 int32_t shim_poll(void);

@@ -8,6 +8,7 @@ import (
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/native/status"
+	"ndops/native/tape"
 	"ndops/tad"
 )
 
@@ -21,6 +22,9 @@ func execute(number ops.Op, family op.Family, options *Options, params []Number,
 	defer call.End(&err)
 	p := engine.New(call)
 	defer p.Release()
+	if family != op.AlongAxes { // which may take several passes
+		p.Tape(tape.For((*pool.Options)(options)))
+	}
 	return body(p, o)
 }
 

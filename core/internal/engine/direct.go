@@ -42,8 +42,11 @@ func (p *Program) mapDirectly() bool {
 		return false
 	}
 	out, isa, a := &p.operands[len(p.operands)-1], p.call.ISA, &p.args
-	elements := out.Len()
-	for i := range len(p.nodes) {
+	elements, nodes := out.Len(), len(p.nodes)
+	if p.tape != nil && !p.startTape(len(p.operands), elements) { // before the output replaces a value that it depends on
+		p.tape = nil
+	}
+	for i := range nodes {
 		n, s := &p.nodes[i], &sources[i]
 		switch in := &p.operands[n.operand]; {
 		case s.repeat:
@@ -59,6 +62,9 @@ func (p *Program) mapDirectly() bool {
 			n.kernel.Run(isa, a)
 		}
 	}
+	if p.tape != nil && !p.tapeMap(sources[:nodes], elements) {
+		p.tape.Length = 0
+	}
 	return true
 }
 
@@ -69,7 +75,7 @@ func (p *Program) locateDirectly(sources *[directNodes]source) bool {
 	}
 	out, last := &p.operands[len(p.operands)-1], len(p.nodes)-1
 	elements := out.Len()
-	if out.role != output || int(out.value) != last || !p.nodes[last].computes() || elements == 0 || elements > directLimit {
+	if out.role != output || int(out.value) != last || !p.nodes[last].computes() || elements == 0 || elements > directLimit && !p.tapesWhole(elements) {
 		return false
 	}
 	for i := range len(p.operands) - 1 {
@@ -169,6 +175,9 @@ func (f *folder) foldDirectly() bool {
 	r.Finish.Run(isa, a)
 	if out.DType != r.Results[0] {
 		convert(isa, a, out.DType, uintptr(out.Data), r.Results[0], result, 1)
+	}
+	if f.tape != nil && !f.tapeFold() {
+		f.tape.Length = 0
 	}
 	return true
 }

@@ -12,7 +12,7 @@ import (
 // refuseNegative fails the program if a signed integer value is negative anywhere. It looks at once,
 // in a pass of its own, so that nothing has been written when it fails.
 func (p *Program) refuseNegative(v Value) {
-	p.recording = false
+	p.recording, p.tape = false, nil
 	probe := New(p.call)
 	defer probe.Release()
 	least, err := Find(op.Number(ops.Min), nil)

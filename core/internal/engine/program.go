@@ -23,6 +23,7 @@ import (
 	"ndops/native/op"
 	"ndops/native/pool"
 	"ndops/native/status"
+	"ndops/native/tape"
 	"ndops/tad"
 )
 
@@ -98,7 +99,9 @@ type Program struct {
 	mappedTADs int    // that a map should count against tad_threshold, or 0
 	err        error
 
-	rehearsing bool
+	rehearsing     bool
+	tape           *tape.Tape
+	inspectedLoads uint8 // a bit for each operand on whose value the tape depends
 
 	loop    walk.Loop
 	blocks  blockPlan
@@ -135,7 +138,7 @@ func (p *Program) Release() {
 	clear(p.operands)
 	p.releaseChains()
 	p.eager, p.width, p.request, p.recorder, p.slicer.members = false, 0, request{}, recorder{}, nil
-	p.call, p.mapper.visitor, p.lines.job = nil, nil, nil
+	p.call, p.mapper.visitor, p.lines.job, p.tape, p.inspectedLoads = nil, nil, nil, nil, 0
 	programs.Put(p)
 }
 

@@ -211,6 +211,7 @@ func (p *Program) shortcut(o *Op, inputs []Value, compute op.DType) *op.Info {
 		return nil
 	}
 	p.noteInspected(n)
+	p.tapeInspection(n)
 	scalar := (*float64)(unsafe.Pointer(&p.word))
 	if n.dtype == op.Float64 {
 		scalar = (*float64)(kernel.Pointer(address))

@@ -38,7 +38,7 @@ _IN_PLACE, _FLOAT64, _FLOAT32, _INTEGER = range(4)
 _FLOAT_FORMS = {"d": _FLOAT64, "f": _FLOAT32}
 _UNCHANGING = {type(None), bool, np.bool_, int, bytes, str, type, weakref.ref}
 
-_plans: dict[bytes, tuple[bytes, list[Any]]] = {}  # the packed plan, and what it and its key point to
+_plans: dict[bytes, list[Any]] = {}  # the packed plan, its tape, and what the plan and its key point to
 loader.in_forked_child(_plans.clear)  # they point into the parent's copy of the library
 
 
@@ -52,6 +52,10 @@ _builtins = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("ndops_intern
 _follow, _make_planned = _builtins(
     (HEADER_BYTES, _multiarray_umath._ARRAY_API, np.ndarray, _plans, _fail, library.local, "options")
 )
+
+
+def _address(function: str) -> int | None:
+    return ctypes.c_void_p.from_buffer(getattr(library.handle, function)).value
 
 
 class Data(NamedTuple):
@@ -136,8 +140,7 @@ class Call(NamedTuple):
         words += [form or _IN_PLACE for form in forms]
         for z in targets[inputs:]:
             words += id(z.dtype), z.ndim, *z.shape, *z.strides
-        function = ctypes.c_void_p.from_buffer(getattr(library.handle, executor)).value
-        packed = struct.pack(f"Pq{len(words)}q", function, results, *words)
+        packed = struct.pack(f"PPq{len(words)}q", _address(executor), _address("ndops_internal_deck"), results, *words)
 
         _follow(packed, *targets)
         outs, repeatable = self.operands[inputs:], None not in forms
@@ -146,7 +149,7 @@ class Call(NamedTuple):
             if target is not z:
                 z[...] = target
         if repeatable and self.key is not None:
-            remember(_plans, self.key, (packed, kept))
+            remember(_plans, self.key, [packed, True, kept])
         return finished(arrays[-1], outs[0]) if results == 1 else tuple(map(finished, arrays[inputs:], outs))
 
 
