@@ -23,3 +23,4 @@ NDOPS_ENTRY(ndops_reset_profile, goResetProfile, (void), ())
 
 NDOPS_ENTRY(ndops_internal_inherit, goInherit, (const void *settings), (settings))
 NDOPS_ENTRY(ndops_internal_take_warnings, goTakeWarnings, (char *lines, int64_t capacity), (lines, capacity))
+NDOPS_ENTRY(ndops_internal_census, goCensus, (int64_t *totals), (totals))

@@ -12,6 +12,7 @@ import (
 	settings "ndops/native/env"
 	"ndops/native/gpu"
 	"ndops/native/memory"
+	"ndops/native/pool"
 	"ndops/native/status"
 )
 
@@ -193,5 +194,16 @@ func goInherit(parent unsafe.Pointer) C.int32_t {
 //export goTakeWarnings
 func goTakeWarnings(lines *C.char, capacity C.int64_t) C.int32_t {
 	storeText(unsafe.Slice(lines, capacity), strings.Join(settings.TakeWarnings(), "\n"))
+	return C.NDOPS_OK
+}
+
+// goCensus runs all later jobs on their caller, and adds them to the four words of a pool.Census. NULL ends that.
+// It is for the benchmark, and no call may be in progress.
+//
+//export goCensus
+func goCensus(totals *C.int64_t) C.int32_t {
+	if pool.Watch(nil); totals != nil {
+		pool.Watch((*pool.Census)(unsafe.Pointer(totals)).Watch)
+	}
 	return C.NDOPS_OK
 }

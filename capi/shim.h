@@ -49,6 +49,7 @@ int32_t ndops_internal_python_poll(void *hook);
 int32_t ndops_internal_fused_again(const ndops_program *program, void **arrays, const int64_t *const *input_infos,
                                    const int64_t *const *output_infos, uint64_t *ticket, const ndops_options *options);
 const void *ndops_internal_settings(void);
+int32_t ndops_internal_census(int64_t *totals);
 int32_t ndops_internal_inherit(const void *settings);
 int32_t ndops_internal_take_warnings(char *lines, int64_t capacity);
 

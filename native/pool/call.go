@@ -48,10 +48,12 @@ type Call struct {
 	tasksStarted bool
 	long         bool // counted in longCalls
 	nextPoll     time.Duration
+	sleepers     []*helper // room for recruit
 
 	job     Job
 	seats   int
 	order   order
+	drained atomic.Bool           // a worker has found every share empty, so the others need not look
 	failure atomic.Pointer[error] // the first one; once set, no more tasks start
 
 	_       [64]byte     // every helper writes pending

@@ -33,20 +33,15 @@ type Worker struct {
 	nextYield time.Duration
 	share     share
 	emptied   int      // how many of the next workers' shares it has found empty
-	_         [40]byte // fills two cache lines
+	_         [32]byte // fills two cache lines
 }
 
 var (
-	longCalls   atomic.Int32 // calls in progress that have run for over yieldInterval
-	helpedTasks atomic.Int64
-	epoch       = time.Now()
+	longCalls atomic.Int32 // calls in progress that have run for over yieldInterval
+	epoch     = time.Now()
 )
 
 func now() time.Duration { return time.Since(epoch) }
-
-// HelpedTasks counts the tasks that workers other than the caller have run in this process.
-// Tests use it to see that a call really was parallel.
-func HelpedTasks() int64 { return helpedTasks.Load() }
 
 // Run calls job.Do for each task below tasks, on at most the given number of workers, and returns
 // when all have left the job. Each worker starts on a range of its own, the caller on the first.
@@ -59,12 +54,15 @@ func (c *Call) RunInOrder(job Job, tasks, workers int) error {
 }
 
 func (c *Call) run(job Job, tasks, workers int, o order) error {
-	if watcher != nil {
-		return c.runWatched(job, tasks)
-	}
 	workers = min(workers, tasks, env.ThreadLimit)
 	if c.scratch.workers > 0 {
 		workers = min(workers, c.scratch.workers)
+	}
+	if watcher != nil {
+		return c.runWatched(job, tasks, workers)
+	}
+	if workers > 1 { // threads that take turns on a processor only get in each other's way
+		workers = min(workers, runtime.GOMAXPROCS(0))
 	}
 	if workers > 1 {
 		c.order = o
@@ -86,7 +84,7 @@ func (c *Call) run(job Job, tasks, workers int, o order) error {
 func (c *Call) runParallel(job Job, tasks, workers int) {
 	c.addWorkers(workers)
 	c.job, c.seats, c.tasksStarted = job, workers, true
-	if c.order == queued {
+	if c.drained.Store(false); c.order == queued {
 		deal(c.workers[:1], tasks)
 	} else {
 		deal(c.workers[:workers], tasks)

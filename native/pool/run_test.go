@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,14 @@ import (
 	"ndops/native/memory"
 	"ndops/native/status"
 )
+
+// TestMain lets more workers run at once than a small machine has processors.
+func TestMain(m *testing.M) {
+	runtime.GOMAXPROCS(max(manyWorkers, runtime.GOMAXPROCS(0)))
+	m.Run()
+}
+
+const manyWorkers = 2*fanOut + 4 // so that a second helper has to wake others
 
 type jobFunc func(w *Worker, task int)
 
@@ -72,15 +81,30 @@ func TestEveryTaskRunsOnceUnderManyCallers(t *testing.T) {
 func TestAllWorkersTurnUpEvenFromSleep(t *testing.T) {
 	for range 2 {
 		before := HelpedTasks()
-		seen := make([]bool, 7)
-		require.NoError(t, run(nil, 7, 7, together(7, func(w *Worker, _ int) { seen[w.Index] = true })))
+		seen := make([]bool, manyWorkers)
+		require.NoError(t, run(nil, manyWorkers, manyWorkers, together(manyWorkers, func(w *Worker, _ int) { seen[w.Index] = true })))
 		assert.NotContains(t, seen, false)
-		assert.EqualValues(t, 6, HelpedTasks()-before)
+		assert.EqualValues(t, manyWorkers-1, HelpedTasks()-before)
 
-		for _, h := range staff.helpers[:6] {
+		for _, h := range staff.helpers[:manyWorkers-1] {
 			require.Eventually(t, func() bool { return h.seat.Load() == asleep }, time.Minute, time.Millisecond)
 		}
 	}
+}
+
+func TestNoMoreWorkersRunThanProcessors(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	var tasks [8]atomic.Int32
+	require.NoError(t, run(nil, 64, 8, together(2, func(w *Worker, _ int) {
+		tasks[w.Index].Add(1)
+		time.Sleep(50 * time.Microsecond)
+	})))
+	assert.EqualValues(t, 64, tasks[0].Load()+tasks[1].Load())
+}
+
+func TestWorkersShareNoCacheLine(t *testing.T) {
+	assert.EqualValues(t, 128, unsafe.Sizeof(Worker{}))
+	assert.EqualValues(t, 128, unsafe.Sizeof(helper{}))
 }
 
 func TestWhereWorkersStart(t *testing.T) {

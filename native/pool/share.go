@@ -46,11 +46,14 @@ func (w *Worker) claim() (task int, ok bool) {
 		own.done++
 		return own.start + own.done - 1, true
 	}
-	for ; w.emptied < c.seats-1; w.emptied++ {
+	for ; w.emptied < c.seats-1 && !c.drained.Load(); w.emptied++ {
 		other := &c.workers[(w.Index+1+w.emptied)%c.seats].share
 		if other.left.Load() > 0 && other.left.Add(-1) >= 0 {
 			return other.start + other.size - int(other.stolen.Add(1)), true
 		}
+	}
+	if !c.drained.Load() {
+		c.drained.Store(true)
 	}
 	return 0, false
 }

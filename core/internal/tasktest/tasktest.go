@@ -78,7 +78,7 @@ func Check(t testing.TB, what any, call func() error, outputs ...*Output) (most 
 		o.reset()
 	}
 	first, twice := 1, 0
-	pool.Watch(func(tasks int, do func(int)) {
+	pool.Watch(func(tasks, _ int, do func(int)) {
 		for task := range tasks {
 			do(task)
 			for _, o := range outputs {
