@@ -62,7 +62,7 @@ type desk struct {
 
 var (
 	jobs  pool.Recycler[job]
-	desks pool.Recycler[desk]
+	desks pool.ByWorker[desk]
 )
 
 func (j *job) recycle() {
@@ -80,10 +80,10 @@ func (j *job) run(c *pool.Call, tasks, workers int) error {
 }
 
 func (j *job) Do(w *pool.Worker, part int) {
-	d := desks.Get()
+	d := desks.Of(w).Get()
 	defer func() {
 		*d = desk{}
-		desks.Put(d)
+		desks.Of(w).Put(d)
 	}()
 	d.worker = w
 	if j.checking {

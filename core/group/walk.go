@@ -107,11 +107,12 @@ type visit struct {
 	rows abi.Rows
 }
 
-var visits pool.Recycler[visit]
+var visits pool.ByWorker[visit]
 
 func (v *visit) release() {
+	home := visits.Of(v.worker)
 	v.walk, v.worker = nil, nil
-	visits.Put(v)
+	home.Put(v)
 }
 
 // stopped counts some work, and now and then asks whether the call was cancelled.
@@ -136,7 +137,7 @@ func (w *walk) groupAt(position, length int) int {
 }
 
 func (w *walk) Do(t *engine.Tile) {
-	v, space, length := visits.Get(), gather.Address(&t.Scratch[0]), w.labels.Shape[0]
+	v, space, length := visits.Of(t.Worker).Get(), gather.Address(&t.Scratch[0]), w.labels.Shape[0]
 	defer v.release()
 	*v = visit{walk: w, worker: t.Worker, isa: t.ISA, lines: t.Lanes, own: space + uintptr((len(w.results)+1)*w.resultBytes)}
 	if v.Size = w.x.DType.Size(); w.staged && length > 0 {

@@ -122,6 +122,14 @@ func PanicError(name string, cause any) error {
 // Workers returns how many workers a job deserves. elements is its cost, counted in elements of a
 // cheap op such as add. tads is the number of TADs if the job is split by TAD, and otherwise 0.
 func (c *Call) Workers(elements, tads int) int {
+	workers := c.deserved(elements, tads)
+	if workers > 1 && watcher == nil && runtime.GOMAXPROCS(0) == 1 {
+		return 1 // a plan for several has more tasks, and may have more passes
+	}
+	return workers
+}
+
+func (c *Call) deserved(elements, tads int) int {
 	if c.options.Threads > 0 {
 		return min(c.options.Threads, env.ThreadLimit)
 	}

@@ -37,3 +37,12 @@ func (r *Recycler[T]) Put(value *T) {
 	defer r.mutex.Unlock()
 	r.rest = append(r.rest, value)
 }
+
+// ByWorker is a Recycler for what each task needs. Workers that took from the same one would queue for its lock.
+type ByWorker[T any] [64]struct {
+	Recycler[T]
+	_ [88]byte // fills two cache lines
+}
+
+// Of is the part that a worker uses.
+func (b *ByWorker[T]) Of(w *Worker) *Recycler[T] { return &b[w.Index%len(b)].Recycler }

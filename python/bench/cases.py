@@ -35,7 +35,7 @@ TARGETS = {
     "linalg": (1.0, 0.8),
     "random": (5.0, 3.0),
     "fused": (2.5, 1.5),
-    "small": (1.0, 0.2),
+    "small": (2.2, 0.7),
     "windows": (5.0, 1.5),
     "groups": (5.0, 1.0),
     "compiled": (1.8, 0.9),

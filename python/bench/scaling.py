@@ -19,7 +19,7 @@ from ndops._binding import library
 from . import cases
 
 WORKERS = (16, 64)
-REPEATS = 3
+REPEATS = 7
 
 
 class Count(NamedTuple):

@@ -14,8 +14,8 @@ import (
 const (
 	// slowWork is the cost, in additions, from which a tape takes microseconds.
 	slowWork = 32 << 10
-	// longestWork keeps a tape, which cannot be interrupted, to about a millisecond.
-	longestWork = 1 << 20
+	// longestWork keeps a tape, which neither prefetches nor can be interrupted, to arrays that fit in cache.
+	longestWork = 256 << 10
 )
 
 var _ [tape.ScratchBytes - unsafe.Sizeof(Program{}.constants)]struct{}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"ndops/core/internal/ints"
 	"ndops/native/kernel"
 	"ndops/native/op"
 	"ndops/native/pool"
@@ -15,6 +16,7 @@ type phase uint8
 const (
 	wholeTiles phase = iota
 	foldParts
+	mergeGroups
 	mergeParts
 	applyParts
 )
@@ -60,17 +62,27 @@ func (f *folder) Do(w *pool.Worker, task int) {
 		if g.enter(tile); g.fold(first, end) {
 			g.copyState(g.partial(task), g.collapse(), 0, g.width())
 		}
+	case mergeGroups:
+		groups := ints.CeilDiv(f.parts, mergedAtOnce)
+		tile, part := task/groups, task%groups*mergedAtOnce
+		merged := g.mergeParts(tile, part, min(f.parts, part+mergedAtOnce))
+		g.copyState(g.partial(tile*f.parts+part), merged, 0, g.width())
 	case mergeParts:
-		g.enter(task)
-		for part := range f.parts {
-			g.copyState(g.top(), g.partial(task*f.parts+part), 0, g.width())
-			g.push()
-		}
-		g.finish(g.collapse(), g.partial(task*f.parts))
+		g.finish(g.mergeParts(task, 0, f.parts), g.partial(task*f.parts))
 	case applyParts:
 		g.enter(tile)
 		g.apply(g.partial(tile*f.parts), first, end)
 	}
+}
+
+// mergeParts returns the state of some parts of a tile.
+func (g *folding) mergeParts(tile, first, end int) kernel.State {
+	g.enter(tile)
+	for part := first; part < end; part += g.merged {
+		g.copyState(g.top(), g.partial(tile*g.parts+part), 0, g.width())
+		g.push()
+	}
+	return g.collapse()
 }
 
 func (g *folding) state(i int) kernel.State { return kernel.State(g.states + uintptr(i*g.stateBytes)) }

@@ -32,8 +32,16 @@ type folder struct {
 	tilesPerTask int
 	parts, span  int    // a tile's leaves are shared out in parts of span each, a power of two
 	partials     []byte // a state for each part of each tile
+	merged       int    // so many parts have been merged into the first of them
 	stateBytes   int
 }
+
+const (
+	// mergeCost is, in additions, that of one slot of one TAD, which mostly comes from another core's cache.
+	mergeCost = 4
+	// mergedAtOnce is a power of two, so that merging groups of so many parts first keeps the tree.
+	mergedAtOnce = 8
+)
 
 // plan makes the loop, and chooses a strategy for it.
 func (f *folder) plan(axes tad.Axes) error {
@@ -90,7 +98,14 @@ func (f *folder) run() error {
 	if err := f.runPhase(foldParts, tasks, workers); err != nil {
 		return err
 	}
-	if err := f.runPhase(mergeParts, f.tiles.Tiles, 1); err != nil || f.reducer.Apply == nil {
+	mergers := min(workers, p.call.Workers(tasks*f.lanes*len(f.reducer.Slots)*mergeCost, 0))
+	if f.merged = 1; mergers > 1 && f.parts > 2*mergedAtOnce {
+		if err := f.runPhase(mergeGroups, f.tiles.Tiles*ints.CeilDiv(f.parts, mergedAtOnce), mergers); err != nil {
+			return err
+		}
+		f.merged = mergedAtOnce
+	}
+	if err := f.runPhase(mergeParts, f.tiles.Tiles, mergers); err != nil || f.reducer.Apply == nil {
 		return err
 	}
 	return f.runPhase(applyParts, tasks, workers)

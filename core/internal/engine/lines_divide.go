@@ -75,11 +75,11 @@ func (l *Lines) Divide(d Division) {
 	work := int(min(float64(l.Count)*float64(max(d.Work, 1)), math.MaxInt/2))
 	l.wanted, l.Workers = d, p.workers(work, l.Count)
 	lanes, laneDim := max(1, d.Lanes), l.laneDim
-	if unit := 1; d.MostParts <= 1 && d.PartLength == 0 {
+	if unit := 1; d.MostParts < l.Workers && d.PartLength == 0 { // parts alone would leave workers idle
 		if d.Form == InLanes {
 			unit = kernel.VectorBytes / 4
 		}
-		lanes = min(lanes, ints.RoundUp(ints.CeilDiv(max(1, l.Count), l.Workers), unit))
+		lanes = min(lanes, ints.RoundUp(ints.CeilDiv(max(1, l.Count), ints.CeilDiv(l.Workers, max(1, d.MostParts))), unit))
 	}
 	if l.joined = l.nextDim >= 0 && lanes >= 2*l.Abreast; l.joined {
 		l.unjoined[0], l.unjoined[1], laneDim = loop.Dims[l.laneDim], loop.Dims[l.nextDim], l.nextDim

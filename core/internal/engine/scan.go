@@ -107,7 +107,7 @@ func (s *scanner) run(all int) error {
 	if form == InRuns {
 		bytes = s.cutRuns(p, elements, scanLanes)
 	} else {
-		bytes = s.cutRows(p, elements, scanLanes, leafRows, 1, workers)
+		bytes = s.cutRows(p, elements, s.mostLanes(tads, workers), leafRows, 1, workers)
 	}
 	bytes += s.stateBytes()
 	if s.takesRelay(tads, workers) {
@@ -120,6 +120,15 @@ func (s *scanner) run(all int) error {
 		return err
 	}
 	return p.call.Run(s, tasks, workers)
+}
+
+// mostLanes makes tiles narrow enough for each worker to get one, unless a relay would keep more of them busy.
+func (s *scanner) mostLanes(tads, workers int) int {
+	const narrowest = kernel.VectorBytes
+	if workers <= 2 || s.kernels.Exact && tads/narrowest < relaySpeed(tads*s.tadLength, workers) {
+		return scanLanes
+	}
+	return min(scanLanes, max(narrowest, ints.RoundUp(tads/workers, narrowest)))
 }
 
 func (s *scanner) stateBytes() int { return len(s.kernels.Slots) * kernel.SlotBytes }

@@ -48,10 +48,13 @@ func (s *scanner) takesRelay(tads, workers int) bool {
 	case s.leafLength < shortestRelayed || s.leaves.Tiles < 4:
 		return false
 	case s.kernels.Exact:
-		return 2*s.tiles.Tiles <= workers && s.tadLength*s.lanes >= 2*relayElements
+		return s.tiles.Tiles <= relaySpeed(s.tadLength*s.lanes, workers)
 	}
 	return tads <= fewTADs && s.tadLength >= relayElements
 }
+
+// relaySpeed is about how many times as fast as one worker an exact relay takes a tile of so many elements, or 0.
+func relaySpeed(elements, workers int) int { return min(workers, elements/relayElements) / 2 }
 
 func (r *relay) run(s *scanner, workers, scratchBytes int) (err error) {
 	r.scanner, r.savedBytes = s, 0

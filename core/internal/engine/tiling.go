@@ -146,6 +146,8 @@ func (t *tiling) cutGrids(p *Program, rows int) {
 func (t *tiling) width(p *Program, lanes, workers int) int {
 	if t.extent <= tasksPerWorker*t.leafLength && workers > 1 {
 		lanes = min(lanes, max(fullLanes, t.tads/(2*workers)))
+	} else if leaves := ints.CeilDiv(t.extent, t.leafLength); leaves < 2*workers && workers > 1 {
+		lanes = min(lanes, max(fullLanes, t.tads*leaves/(2*workers)))
 	}
 	if t.tads <= lanes || p.blocks.packed() {
 		return t.tads

@@ -158,7 +158,7 @@ func (c *Crew) listSwaps(blocks []block, border int) {
 			for ; low >= lowEnd; next++ {
 				low, lowEnd = max(blocks[next].first, border), blocks[next].first+blocks[next].below
 			}
-			n := min(highEnd-high, lowEnd-low, fixedBlock)
+			n := min(highEnd-high, lowEnd-low, shortestBlock)
 			c.swaps = append(c.swaps, swap{high, low, n})
 			high, low = high+n, low+n
 		}
