@@ -156,11 +156,12 @@ static bool cannot_fault(object *o) {
     if (a->flags & OWNS_DATA) return true;
     if (!a->base || type_of(a->base) != ndarray) return false;
     const array *owner = body_of(a->base);
-    /* A view outlives its memory if the owner is resized. The operands of a tape have no gaps. */
-    int64_t owned = ((descriptor *)body_of(owner->dtype))->size, reach = ((descriptor *)body_of(a->dtype))->size;
+    /* A view outlives its memory if the owner is resized. */
+    int64_t owned = ((descriptor *)body_of(owner->dtype))->size, low = (intptr_t)a->data - (intptr_t)owner->data;
+    int64_t high = low + ((descriptor *)body_of(a->dtype))->size;
     for (int dim = 0; dim < owner->rank; dim++) owned *= owner->shape[dim];
-    for (int dim = 0; dim < a->rank; dim++) reach *= a->shape[dim];
-    return owner->flags & OWNS_DATA && a->data >= owner->data && (char *)a->data + reach <= (char *)owner->data + owned;
+    for (int dim = 0; dim < a->rank; dim++) *(a->strides[dim] < 0 ? &low : &high) += (a->shape[dim] - 1) * a->strides[dim];
+    return owner->flags & OWNS_DATA && low >= 0 && high <= owned;
 }
 
 static bool play(const plan *p, const kernel_tape *t, void **data) {

@@ -11,7 +11,7 @@
 static _Alignas(KERNEL_VECTOR_BYTES) char scratch[TAPE_SCRATCH_BYTES];
 static atomic_flag scratch_taken = ATOMIC_FLAG_INIT;
 
-/* A tape needs each input to be either the output itself or apart from it. */
+/* A tape needs each input to be either the output itself or apart from it. What it gathers is read before any write. */
 static bool overlaps(const kernel_tape *t, void *const *operands) {
     int64_t last = t->operands - 1;
     uintptr_t to = (uintptr_t)operands[last];
@@ -49,6 +49,27 @@ static void repeat(void *vector, const void *element, int64_t size) {
     for (int i = 0; i < KERNEL_VECTOR_BYTES; i += sizeof pair) memcpy((char *)vector + i, pair, sizeof pair);
 }
 
+/* Inlined for each size, so that an element is one move. */
+__attribute__((always_inline)) static inline void gather_sized(const kernel_args *a, int64_t size) {
+    int64_t n = a->n, from_step = a->step[2], to_step = a->step[3];
+    for (int64_t row = 0; row < a->rows; row++) {
+        const char *from = (char *)a->data[0] + row * a->step[0];
+        char *to = (char *)a->data[1] + row * a->step[1];
+        if (from_step == size && to_step == size) memcpy(to, from, n * size);
+        else for (int64_t i = 0; i < n; i++) memcpy(to + i * to_step, from + i * from_step, size);
+    }
+}
+
+static void gather(const kernel_args *a, int64_t size) {
+    switch (size) {
+    case 1: gather_sized(a, 1); break;
+    case 2: gather_sized(a, 2); break;
+    case 4: gather_sized(a, 4); break;
+    case 8: gather_sized(a, 8); break;
+    default: gather_sized(a, 16);
+    }
+}
+
 static bool play_steps(const kernel_tape *t, void *const *operands) {
     for (const tape_step *s = t->steps; s < t->steps + t->length; s++) {
         kernel_args a;
@@ -63,6 +84,7 @@ static bool play_steps(const kernel_tape *t, void *const *operands) {
         case TAPE_RUN: run(t, s, &a); break;
         case TAPE_FILL: memcpy((void *)a.data[1], a.scalars, KERNEL_VECTOR_BYTES); break;
         case TAPE_REPEAT: repeat((void *)a.data[1], (void *)a.data[0], a.n); break;
+        case TAPE_GATHER: gather(&a, s->args.lane); break;
         case TAPE_EXPECT: if (memcmp((void *)a.data[0], a.scalars, a.n)) return false;
         }
     }

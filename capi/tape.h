@@ -8,7 +8,7 @@
 
 enum { TAPE_OPERANDS = 4, TAPE_STEPS = 12, TAPE_SCRATCH_BYTES = 64 << 10, KERNEL_DATA = 8, KERNEL_VECTOR_BYTES = 64 };
 enum { TAPE_SETTINGS = NDOPS_SETTING_COMPILE + 1 }; /* tape.go does not compile unless that is the last */
-enum { TAPE_RUN, TAPE_RUN_LONG, TAPE_FILL, TAPE_REPEAT, TAPE_EXPECT };
+enum { TAPE_RUN, TAPE_RUN_LONG, TAPE_FILL, TAPE_REPEAT, TAPE_GATHER, TAPE_EXPECT };
 
 typedef struct {
     int64_t n, rows;

@@ -3,7 +3,6 @@ package core_test
 import (
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -147,7 +146,6 @@ func checkExecutors(t *testing.T, random *rand.Rand, shape, dims []int, options 
 }
 
 func TestSeveralWorkersGiveTheBitsOfOne(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8)) // which bounds the workers
 	random := rand.New(rand.NewPCG(5, 6))
 	data := make([]float64, 1<<20)
 	for i := range data {

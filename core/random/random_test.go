@@ -3,7 +3,6 @@ package random_test
 import (
 	"bytes"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -161,7 +160,6 @@ func TestGoroutinesShareTheDefaultGenerator(t *testing.T) {
 }
 
 func TestFillIsParallelAndCanBeCancelled(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8)) // which bounds the workers
 	z, before := core.Vector(make([]int64, 1<<20)), pool.HelpedTasks()
 	for i := 0; i < 100 && pool.HelpedTasks() == before; i++ {
 		require.NoError(t, random.New(1).Fill(random.Poisson(50), z, &core.Options{Threads: 2}))

@@ -124,7 +124,7 @@ func PanicError(name string, cause any) error {
 func (c *Call) Workers(elements, tads int) int {
 	workers := c.deserved(elements, tads)
 	if workers > 1 && watcher == nil && runtime.GOMAXPROCS(0) == 1 {
-		return 1 // a plan for several has more tasks, and may have more passes
+		return 1 // several would only take turns, and their plan has more tasks and passes
 	}
 	return workers
 }

@@ -61,9 +61,6 @@ func (c *Call) run(job Job, tasks, workers int, o order) error {
 	if watcher != nil {
 		return c.runWatched(job, tasks, workers)
 	}
-	if workers > 1 { // threads that take turns on a processor only get in each other's way
-		workers = min(workers, runtime.GOMAXPROCS(0))
-	}
 	if workers > 1 {
 		c.order = o
 		c.runParallel(job, tasks, workers)

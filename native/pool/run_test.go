@@ -19,9 +19,9 @@ import (
 	"ndops/native/status"
 )
 
-// TestMain lets more workers run at once than a small machine has processors.
+// TestMain gets several workers even on one processor.
 func TestMain(m *testing.M) {
-	runtime.GOMAXPROCS(max(manyWorkers, runtime.GOMAXPROCS(0)))
+	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0)))
 	m.Run()
 }
 
@@ -92,14 +92,11 @@ func TestAllWorkersTurnUpEvenFromSleep(t *testing.T) {
 	}
 }
 
-func TestNoMoreWorkersRunThanProcessors(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	var tasks [8]atomic.Int32
-	require.NoError(t, run(nil, 64, 8, together(2, func(w *Worker, _ int) {
-		tasks[w.Index].Add(1)
-		time.Sleep(50 * time.Microsecond)
-	})))
-	assert.EqualValues(t, 64, tasks[0].Load()+tasks[1].Load())
+func TestOneProcessorGetsOneWorker(t *testing.T) {
+	c := Call{options: Options{Threads: 8}}
+	assert.Equal(t, 8, c.Workers(1<<30, 0))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	assert.Equal(t, 1, c.Workers(1<<30, 0))
 }
 
 func TestWorkersShareNoCacheLine(t *testing.T) {

@@ -31,6 +31,7 @@ const (
 	RunLong             // calls a map's kernel twice, so that most of its last output is aligned
 	Fill                // copies Scalars to Data[1]
 	Repeat              // repeats the N bytes at Data[0] over a vector at Data[1]
+	Gather              // copies Rows × N elements of Lane bytes from Data[0] to Data[1]. Step has their rows, then their columns.
 	Expect              // gives up unless the N bytes at Data[0] are those of Scalars
 )
 

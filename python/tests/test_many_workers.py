@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from bench import scaling
 
 import ndops as nd
+from bench import scaling
 
 CALLS = {
     "sum": lambda x: nd.sum(x, 0),

@@ -43,7 +43,8 @@ def test_which_calls_have_tapes(isa):
     assert not taped(lambda: nd.add(x, unowned(x)))
     assert not taped(lambda: nd.negative(np.lib.stride_tricks.as_strided(x)[1:]))
     assert not taped(lambda: nd.negative(x, out=unowned(x)))
-    assert not taped(lambda: nd.negative(x[::2]))
+    assert taped(lambda: nd.negative(x[::-2])) == (isa != "portable")
+    assert not taped(lambda: nd.negative(long[::10]))
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u2", "f2", "f4", "i8", "f8", "c8", "c16"])
@@ -60,6 +61,17 @@ def test_maps_on_new_values_at_any_alignment(isa, dtype, n):
         nd.add(x, y, out=out)
         same(out.base, expected)
         same(nd.add(x, y == 0), x + (y == 0))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "f4", "f8", "c16"])
+def test_broadcasts_and_steps(dtype):
+    for _ in range(4):
+        m = RNG.integers(0, 99, (14, 14)).astype(dtype)
+        for x in m[:7, :5], m[::2, ::-3], m[:5, :7].T, m[:5, :7].copy().T, m[6::-1, 9:]:
+            for y in m[3, :5], m[::-2, 2:3], m[:5, 4], m[7:, :5].copy():
+                same(nd.subtract(x, y), x - y)
+        expected = m - m[3]
+        same(nd.subtract(m, m[3], out=m), expected)
 
 
 @pytest.mark.parametrize("name", sorted(set(nd._ops.generated.__all__)))

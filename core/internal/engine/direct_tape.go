@@ -16,6 +16,8 @@ const (
 	slowWork = 32 << 10
 	// longestWork keeps a tape, which neither prefetches nor can be interrupted, to arrays that fit in cache.
 	longestWork = 256 << 10
+	// A tape gathers without SIMD. For more rows, or more single elements, entering Go costs less.
+	mostRowsGathered, mostGathered = 128, 512
 )
 
 var _ [tape.ScratchBytes - unsafe.Sizeof(Program{}.constants)]struct{}
@@ -74,7 +76,7 @@ func (p *Program) tapeMap(sources []source, elements int) bool {
 		n, s := &p.nodes[i], &sources[i]
 		switch places[i] = p.inScratch(s.address); {
 		case s.gather:
-			return false
+			ok = p.tapeGather(int(n.operand), places[i], elements)
 		case s.repeat:
 			ok = t.Add(tape.Repeat, &kernel.Args{N: n.dtype.Size()}, tape.Operand(int(n.operand)), places[i])
 		case n.kind == loadNode:
@@ -97,6 +99,15 @@ func (p *Program) tapeMap(sources []source, elements int) bool {
 		}
 	}
 	return ok
+}
+
+func (p *Program) tapeGather(operand int, place tape.Place, elements int) bool {
+	in, out := &p.operands[operand], &p.operands[len(p.operands)-1]
+	size, cols := in.DType.Size(), out.Shape[len(out.Shape)-1]
+	from, to := in.matrix(0, size), out.matrix(0, size)
+	inRuns := from.Col == size && to.Col == size
+	a := kernel.Args{N: cols, Rows: elements / cols, Lane: size, Step: [kernel.MaxData]int{from.Row, to.Row, from.Col, to.Col}}
+	return a.Rows <= mostRowsGathered && (inRuns || elements <= mostGathered) && p.tape.Add(tape.Gather, &a, tape.Operand(operand), place)
 }
 
 // tapeFold reports whether it could write all the steps.
