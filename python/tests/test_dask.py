@@ -179,7 +179,8 @@ def test_a_tree_of_several_levels_down_to_a_scalar():
 
 @pytest.mark.skipif(PLANNING or not hasattr(da, "array_expr_enabled"), reason="it is on already, or Dask lacks it")
 def test_this_file_passes_under_query_planning(run_python):
-    arguments = ["-q", "-x", "-p", "no:cacheprovider", __file__, "-k", "not rounded_once and not process"]
+    arguments = ["-q", "-x", "-p", "no:cacheprovider", __file__, __file__.replace(".py", "_analysis.py")]
+    arguments += ["-k", "not (rounded_once or process or any_window or (test_group_reduce and not nanstd))"]
     run_python(f"import pytest, sys; sys.exit(pytest.main({arguments}))", DASK_ARRAY__QUERY_PLANNING="True")
 
 

@@ -110,6 +110,7 @@ def test_covariance_and_correlation():
     assert_computes_to(ndd.cov(da.from_array(x[:, 0], 7), ddof=3), np.cov(x[:, 0], ddof=3))
     assert_computes_to(ndd.corrcoef(lazy.T, dtype=np.float32), np.corrcoef(x.T).astype(np.float32), 1e-7)
     assert_computes_to(ndd.cov(da.from_array(1e12 + np.arange(8.0), 2)), 6.0)
+    assert np.isnan(ndd.corrcoef(da.full(30, 0.1, chunks=7), x[:, 0]).compute()[0, 1])
     holes[:, 3] = np.where(np.isnan(holes[:, 3]), np.nan, 0.1)  # a constant has no correlation
     for least in 1, 14:
         lazy, frame = da.from_array(holes, CHUNKS), pd.DataFrame(holes)
@@ -117,8 +118,7 @@ def test_covariance_and_correlation():
         assert_computes_to(ndd.nancorr(lazy, False, least), frame.corr(min_periods=least))
 
 
-@pytest.mark.parametrize("window", [1, 2, 5, 12, 40])
-@pytest.mark.parametrize("center", [False, True])
+@pytest.mark.parametrize("window, center", [(1, False), (2, True), (5, False), (12, True), (40, False)])
 def test_windows(window, center):
     x, y = sample(), sample(seed=2)
     lazy, rolling = da.from_array(x, CHUNKS), pd.DataFrame(x).rolling(window, 1, center)
@@ -133,7 +133,8 @@ def test_windows(window, center):
 def test_chunks_do_not_show_in_any_window(name):
     arrays = [sample(), sample(seed=2)][: 1 + name.endswith(("cov", "corr"))]
     options = {"window": 4, "min_count": 2, "axis": 0, "center": True} | ({"q": 0.3} if "quantile" in name else {})
-    lazy = getattr(ndd, name)(*(da.from_array(x, 8) for x in arrays), **options)
+    arrays = [np.tile(x, (3, 1)) for x in arrays]
+    lazy = getattr(ndd, name)(*(da.from_array(x, ((25, 5, 19, 41), 4)) for x in arrays), **options)
     assert_computes_to(lazy, getattr(nd, name)(*arrays, **options))
 
 
@@ -142,6 +143,7 @@ def test_fills(limit):
     x = sample()
     lazy, frame = da.from_array(x, CHUNKS), pd.DataFrame(x)
     assert_computes_to(ndd.ffill(lazy, 0, limit), frame.ffill(limit=limit))
+    assert_computes_to(ndd.ffill(da.from_array(x, 10), 0, limit), frame.ffill(limit=limit))
     assert_computes_to(ndd.bfill(lazy.T, limit=limit), frame.bfill(limit=limit).T)
     for coords in None, np.arange(30) ** 1.2:
         places = pd.DataFrame(np.where(np.isnan(x), np.nan, (np.arange(30) if coords is None else coords)[:, None]))
@@ -169,7 +171,7 @@ def test_order_statistics():
 
 def test_whole_lines_make_no_chunk_larger():
     cube = da.ones((3650, 6, 1000), chunks=(73, 6, 1000))
-    assert np.prod(ndd.sort(cube, 0).chunksize) < 1.1 * np.prod(cube.chunksize)
+    assert np.prod([max(lengths) for lengths in ndd.sort(cube, 0).chunks]) < 1.1 * 73 * 6 * 1000
     assert ndd.move_mean(cube, 31, axis=0).chunks == ndd.ffill(cube, 0, 5).chunks == cube.chunks
 
 

@@ -9,12 +9,15 @@ from unittest import mock
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ndops as nd
 import ndops.dask as ndd
+import ndops.xarray  # noqa: F401
 
 WORKERS, MEMORY_LIMIT = 2, 500_000_000
 
@@ -98,6 +101,38 @@ def test_a_worker_killed_mid_run_changes_no_bit(client, tmp_path):
     local = nd.random.Generator(5).standard_normal(x.shape)
     assert_allclose(found[0], local.var(0), rtol=1e-12)
     assert_array_equal(found[4][0], np.argsort((local**2).sum(1))[:5])
+
+
+def test_groups_weights_windows_and_order_across_processes(client):
+    rng = np.random.default_rng(6)
+    x, labels, weights = rng.normal(5, 2, (600, 8)), rng.integers(0, 7, 600), rng.random(600)
+    x[rng.random(x.shape) < 0.2] = np.nan
+    frame, lazy = pd.DataFrame(x), da.from_array(x, (150, 4))
+    assert len(set(client.run(os.getpid).values()) - {os.getpid()}) == WORKERS
+    pairs = [
+        (ndd.group_reduce(lazy, labels, "nanstd", ddof=1), frame.groupby(labels).std()),
+        (ndd.group_reduce(lazy, np.sort(labels), "nanmedian"), frame.groupby(np.sort(labels)).median()),
+        (ndd.nanaverage(lazy, 0, weights), np.ma.average(np.ma.masked_invalid(x), 0, weights)),
+        (ndd.nancorr(lazy, rowvar=False), frame.corr()),
+        (ndd.cov(ndd.bfill(lazy, 0)[:500], rowvar=False), frame.bfill()[:500].cov()),
+        (ndd.move_mean(lazy, 21, 5, 0, center=True), frame.rolling(21, 5, center=True).mean()),
+        (ndd.ffill(lazy, 0, 1), frame.ffill(limit=1)),
+        (ndd.nanquantile(lazy, [0.1, 0.5], 0), frame.quantile([0.1, 0.5])),
+    ]
+    for found, (_, expected) in zip(dask.compute(*(pair[0] for pair in pairs)), pairs, strict=True):
+        assert_allclose(found, expected, rtol=1e-11, atol=1e-14)
+
+
+def test_a_labelled_study_across_processes(client):
+    def study(t, via):
+        anomalies = via(t).groupby("time.month") - via(t).groupby("time.month").mean()
+        return via(via(anomalies).rolling(time=9, min_periods=3).mean()).weighted(t.lat).mean("lat")
+
+    values = np.random.default_rng(7).normal(15, 5, (400, 6))
+    t = xr.DataArray(values, {"time": pd.date_range("2001", periods=400), "lat": np.arange(1.0, 7)})
+    with xr.set_options(use_flox=False, use_numbagg=False):
+        expected = study(t, lambda x: x)
+    xr.testing.assert_allclose(study(t.chunk(time=100), lambda x: x.nd).compute(), expected, rtol=0, atol=1e-12)
 
 
 def test_a_summary_can_stay_on_the_workers(client):

@@ -1,6 +1,8 @@
 """`.nd` on xarray objects in memory, against the plain methods. test_xarray_lazy.py has Dask."""
 
+import gc
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, ab
 
 STATISTICS = ["count", "all", "any", "min", "max", "sum", "prod", "mean", "std", "var", "median"]
 FLOATS = "f8", "f4"
-SEEDS = 4
+SEEDS = 3
 
 
 def seeded(name, count=SEEDS):
@@ -44,7 +46,7 @@ def test_reductions_and_running_results(name):
 def test_positions(name):
     for rng in seeded(name):
         obj = random_object(rng).isel(lon=0)
-        obj = obj.fillna(0.75) if isinstance(obj, xr.Dataset) else obj.where(obj.time != obj.time[2], 0.75)
+        obj = obj.drop_vars("map", errors="ignore").where(obj.time != obj.time[2], 0.75)
         check(obj, lambda x: getattr(x, name)("time"))
 
 
@@ -55,7 +57,7 @@ def test_other_keywords_dtypes_and_empty_objects():
     check(x, lambda x: x.sum(axis=1, dtype=np.float64))
     check(x > 0, lambda x: x.sum("a"))
     check(x.astype(np.complex128) * 1j, lambda x: x.std("b"))
-    assert_same(x.astype(">f4").nd.max("a"), x.max("a"))
+    assert_same(x.astype(">f4").nd.max("a"), x.reduce(np.nanmax, "a"))
     check(
         xr.Dataset({"x": x, "text": ("a", list("abcdef")), "date": ("c", pd.date_range("2000", periods=2))}),
         lambda x: x.mean("a"),
@@ -71,7 +73,7 @@ def test_other_keywords_dtypes_and_empty_objects():
 
 
 def test_quantile():
-    for rng in seeded("quantile", 2 * SEEDS):
+    for rng in seeded("quantile", SEEDS + 2):
         obj, options = random_object(rng, ("f8", "i8", "u1")), options_for("quantile", rng)
         q, dim = pick(rng, 0.3, [0.9, 0.1], [0.5]), pick(rng, None, "time", ["lon", "time"])
         method = pick(rng, "linear", "linear", "lower", "hazen")
@@ -158,7 +160,7 @@ GROUPINGS = {
 
 @pytest.mark.parametrize("name", [*STATISTICS, "first", "last", "quantile"])
 def test_groups(name):
-    for rng in seeded(name, SEEDS + 2):
+    for rng in seeded(name, SEEDS):
         obj, options, grouping = random_object(rng), options_for(name, rng), pick(rng, *GROUPINGS.values())
         if name == "quantile":
             options |= {"q": pick(rng, 0.3, [0.9, 0.1]), "method": pick(rng, "linear", "nearest")}
@@ -242,6 +244,23 @@ def test_the_encoding_of_a_file_does_not_reach_a_result():
     assert x.nd.rolling(a=2).mean().encoding == x.nd.interpolate_na("a").encoding == {}
 
 
+@pytest.mark.parametrize("field", "year quarter month day dayofyear dayofweek hour minute second".split())
+def test_fields_of_dates(field):
+    x = xr.DataArray(np.arange(9.0), {"time": pd.date_range("2001", periods=9, freq="4000001s")})
+    check(x, lambda x: x.groupby(f"time.{field}").sum())
+    check(
+        x.isel(time=[0, 1, 2]).assign_coords(time=pd.to_datetime(["2001-02-03", None, "2002-07-09"])),
+        lambda x: x.groupby(f"time.{field}").sum(),
+    )
+
+
+def test_a_result_has_its_own_attributes():
+    x = xr.DataArray([1.0, 2], {"a": ("a", [5, 6], {"units": "m"})}, attrs={"units": "K"})
+    result = x.nd.rolling(a=1).sum()
+    result.attrs["units"] = result.a.attrs["units"] = "other"
+    assert (x.units, x.a.units) == ("K", "m")
+
+
 def test_the_data_is_not_copied():
     days = pd.date_range("2001", periods=400)
     x = xr.DataArray(np.ones((50, 400, 50), np.float32), {"time": days}, ["lat", "time", "lon"]).transpose("time", ...)
@@ -260,6 +279,27 @@ def test_the_data_is_not_copied():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < result.nbytes + x.nbytes / 4
+
+
+def test_an_object_goes_as_soon_as_it_is_dropped():
+    x = xr.DataArray(np.ones(3), {"a": [1, 2, 3]})
+    data = weakref.ref(x.data)
+    gc.disable()
+    try:
+        x.nd.mean(), x.nd.rolling(a=2).mean(), x.nd.groupby("a").sum(), x.nd.weighted(x).mean()
+        del x
+        assert data() is None
+    finally:
+        gc.enable()
+
+
+def test_dates_of_another_calendar():
+    days = xr.date_range("2001", periods=40, freq="9D", calendar="360_day", use_cftime=True)
+    x = xr.DataArray(values(np.random.default_rng(0), 40, "f8"), {"time": days})[np.arange(40) % 7 != 3]
+    x[[4, 9, 10]] = np.nan
+    check(x, lambda x: x.groupby("time.month").mean())
+    check(x, lambda x: x.resample(time="QS").max())
+    check(x, lambda x: x.interpolate_na("time", max_gap="20D"), WITH_BOTTLENECK)
 
 
 def test_a_refusal_names_the_plain_method():

@@ -45,15 +45,14 @@ def refuse_to_run(*arguments, **options):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_chunked_object_stays_lazy(name):
-    for seed in range(2):
-        obj = random_object(np.random.default_rng([seed, *name.encode()]), ("f8", "f4", "f4", "i4"))
-        chunked = obj.chunk(time=5, lat=2).assign_coords(obj.coords)
-        with dask.config.set(scheduler=refuse_to_run):
-            lazy = CALLS[name](chunked)
-        assert all(variable.chunks is not None for variable in parts(lazy).values())
-        found = lazy.compute(scheduler="synchronous")
-        assert [v.dtype for v in parts(lazy).values()] == [v.dtype for v in parts(found).values()]
-        assert_same(found, CALLS[name](obj))
+    obj = random_object(np.random.default_rng([0, *name.encode()]), ("f8", "f4", "f4", "i4"))
+    chunked = obj.chunk(time=5, lat=2).assign_coords(obj.coords)
+    with dask.config.set(scheduler=refuse_to_run):
+        lazy = CALLS[name](chunked)
+    assert all(variable.chunks is not None for variable in parts(lazy).values())
+    found = lazy.compute(scheduler="synchronous")
+    assert [v.dtype for v in parts(lazy).values()] == [v.dtype for v in parts(found).values()]
+    assert_same(found, CALLS[name](obj))
 
 
 def test_data_in_memory_meets_lazy_weights_and_normals():

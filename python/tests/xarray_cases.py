@@ -79,7 +79,9 @@ def check(obj, call, options=NUMPY_ALONE):
     found = call(obj.nd)
     xr.testing.assert_identical(obj, before)
     with xr.set_options(**options):
-        expected, exact = call(obj), call(widened(obj))
+        expected = exact = call(obj)
+        if any(variable.dtype == np.float32 for variable in parts(obj).values()):
+            exact = call(widened(obj))
     for name, variable in parts(expected).items():
         if variable.dtype.kind == "f":
             variable.data = np.asarray(parts(exact)[name].data, variable.dtype)

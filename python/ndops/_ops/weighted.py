@@ -64,8 +64,8 @@ def fit_weights(weights: Any, shape: tuple[int, ...], axis: Axis) -> Any:
     if weights.shape != shape and axis is not None:
         named = normalize_axis_tuple(axis, len(shape))  # type: ignore[arg-type]
         if weights.shape == tuple(shape[dim] for dim in named):
-            lengths = [n if dim in named else 1 for dim, n in enumerate(shape)]
-            return weights.transpose(sorted(range(len(named)), key=named.__getitem__)).reshape(lengths)
+            widened = tuple(slice(None) if dim in named else None for dim in range(len(shape)))
+            return weights.transpose(sorted(range(len(named)), key=named.__getitem__))[(*widened, ...)]
     if weights.ndim > len(shape) or any(n not in (1, own) for n, own in zip(weights.shape[::-1], shape[::-1])):  # noqa: B905
         raise ValueError(f"weights of shape {weights.shape} neither lie along the axis nor broadcast to shape {shape}")
     return weights

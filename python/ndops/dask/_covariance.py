@@ -28,12 +28,33 @@ def _variables(x: Any, name: str, rowvar: bool) -> Lazy:
     return x[(None,) * (2 - x.ndim)] if x.ndim < 2 else x if rowvar else x.T
 
 
-def _finish(state: Array, ddof: float | None, least: int | None, dtype: DType) -> Array:
+def _moments(x: Array) -> tuple[Any, ...]:
+    """Where nothing is missing, a state needs just one matrix: a count, means, and sums of products of deviations."""
+    count, variables = x.shape[1], len(x)
+    if not count:
+        return 0, np.zeros(variables), np.zeros((variables, variables))
+    summary = nd.summary(x, 1)
+    means = np.where(summary.min == summary.max, summary.min, summary.mean)  # a constant must stay one
+    return count, means, nd.cov(x, ddof=count - 1).reshape(variables, variables)
+
+
+def _merge_moments(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not first[0] or not second[0]:
+        return first if first[0] else second
+    count, gaps = first[0] + second[0], second[1] - first[1]
+    products = nd.multiply(gaps[:, None], gaps)
+    products *= first[0] * second[0] / count
+    products += first[2]
+    products += second[2]
+    return count, first[1] + gaps * (second[0] / count), products
+
+
+def _finish(state: Any, ddof: float | None, least: int | None, dtype: DType) -> Array:
     """Without a `ddof`, the correlations. With `least`, observations may be missing."""
-    count, _, squares, products = state
+    count, products = state[0], state[-1]
     if ddof is None:
-        roots = np.sqrt(squares)
-        result = np.clip(products / roots / roots.T, -1, 1)
+        roots = np.sqrt(np.diag(products)[:, None] if least is None else state[2])
+        result = np.clip(products / (roots * roots.T), -1, 1)
     else:
         result = products / np.maximum(count - ddof, 0)
     if least is not None:
@@ -42,9 +63,10 @@ def _finish(state: Array, ddof: float | None, least: int | None, dtype: DType) -
 
 
 def _matrix(x: Lazy, ddof: float | None, least: int | None, dtype: DType) -> Lazy:
+    start = _moments if least is None else partial(comoments, rowvar=True, skipna=True)
     # A chunk of this array is a state, which only the fold below reads.
     states = da.blockwise(
-        partial(alone, comoments, rowvar=True, skipna=least is not None),
+        partial(alone, start),
         "oab",
         *(whole_lines(x, (0,)), "ao"),
         new_axes={"b": x.shape[0]},
@@ -52,7 +74,8 @@ def _matrix(x: Lazy, ddof: float | None, least: int | None, dtype: DType) -> Laz
         meta=meta(3, np.float64),
         token="ndops-comoments",
     )
-    steps = unchanged, merge_comoments, partial(_finish, ddof=ddof, least=least, dtype=dtype)
+    merge = _merge_moments if least is None else merge_comoments
+    steps = unchanged, merge, partial(_finish, ddof=ddof, least=least, dtype=dtype)
     return fold(states, (0,), False, steps, dtype, "covariance" if ddof is not None else "correlation")
 
 

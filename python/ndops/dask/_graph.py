@@ -7,7 +7,9 @@ Dask's array query planning has a second, smaller implementation of `dask.array`
 
 from __future__ import annotations
 
+import hashlib
 import math
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
@@ -37,6 +39,14 @@ def alone(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any
     """Run a task within the one thread that the scheduler gave it."""
     with threads(1):
         return function(*arguments, **keywords)
+
+
+def on_sole_chunks(function: Callable[..., Any], *chunks: Any, **keywords: Any) -> Any:
+    """`alone`, for a task whose result lacks a dimension that has one chunk.
+
+    Dask hands that chunk over inside lists. Its own way to take it out, `concatenate=True`, makes a copy.
+    """
+    return alone(function, *(next(_flat(chunk)) for chunk in chunks), **keywords)
 
 
 def meta(rank: int, dtype: Any) -> Array:
@@ -69,31 +79,26 @@ def merge_chunks(
     return states if keepdims else squeeze(states, axes)
 
 
-def fold(
-    x: Lazy,
-    axes: Axes,
-    keepdims: bool,
-    steps: tuple[Callable[[Any], Any], Callable[[Any, Any], Any], Callable[[Any], Any]],
-    dtype: DType,
-    name: str,
-) -> Lazy:
+def fold(x: Lazy, axes: Axes, keepdims: bool, steps: tuple[Any, Any, Any], dtype: DType, name: str) -> Lazy:
     """A reduction in three steps: start a state from a chunk, merge two states, and finish the last one.
 
     A state is an array or a tuple of them, and is never joined to another. The finished one has length 1 along `axes`.
     """
     start, merge, finish = steps
+    token = name, hashlib.sha1(pickle.dumps(steps), usedforsecurity=False).hexdigest()
+    result = meta(x.ndim if keepdims else x.ndim - len(axes), dtype)
     return da.reduction(
         x,
-        partial(_start, start),
-        partial(_fold, merge, finish),
+        _Start((*token, "start"), meta(x.ndim, dtype), start),
+        _Merge((*token, "finish"), result, merge, finish),
         axes,
         keepdims,
         dtype,
         split_every=fan_in(),
-        combine=partial(_fold, merge, None),
+        combine=_Merge((*token, "merge"), meta(x.ndim, dtype), merge),
         name=f"ndops-{name}",
         concatenate=False,
-        meta=meta(x.ndim if keepdims else x.ndim - len(axes), dtype),
+        meta=result,
     )
 
 
@@ -102,8 +107,31 @@ def fan_in() -> Any:
     return dask.config.get("split_every", 16)
 
 
-def _start(start: Callable[[Any], Any], chunk: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
-    return chunk if computing_meta else alone(start, chunk)
+class _Step:
+    """A task that knows its own name. Dask would work one out for each layer, which takes longer than a small sum."""
+
+    def __init__(self, token: Any, kind: Array, function: Callable[..., Any], finish: Any = None) -> None:
+        self._token, self._meta, self._function, self._finish = token, kind, function, finish
+
+    def __dask_tokenize__(self) -> Any:
+        return self._token
+
+
+class _Start(_Step):
+    def __call__(self, chunk: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
+        return self._meta if computing_meta else alone(self._function, chunk)
+
+
+class _Merge(_Step):
+    def __call__(self, states: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
+        if computing_meta:
+            return self._meta
+        with np.errstate(all="ignore"), threads(1):
+            state = reduce(self._function, _flat(states))
+            if self._finish is None:
+                return state
+            result = np.asarray(self._finish(state))
+        return result if keepdims else result.squeeze(axis)
 
 
 def _flat(nested: Any) -> Iterator[Any]:
@@ -112,17 +140,6 @@ def _flat(nested: Any) -> Iterator[Any]:
             yield from _flat(part)
     else:
         yield nested
-
-
-def _fold(merge: Any, finish: Any, states: Any, axis: Axes, keepdims: bool, computing_meta: bool = False) -> Any:
-    if computing_meta:
-        return states if keepdims else meta(states.ndim - len(axis), states.dtype)
-    with np.errstate(all="ignore"), threads(1):
-        state = reduce(merge, _flat(states))
-        if finish is None:
-            return state
-        result = np.asarray(finish(state))
-    return result if keepdims else result.squeeze(axis)
 
 
 def whole_lines(x: Lazy, axes: Axes) -> Lazy:
@@ -151,6 +168,14 @@ def reduce_chunks(function: Callable[[Array], Array], x: Lazy, axes: Axes, dtype
     return _blockwise(partial(alone, function), dtype, name, [x], lengths=dict.fromkeys(axes, 1))
 
 
+def reduce_whole(function: Callable[..., Any], x: Lazy, axes: Axes, keepdims: bool, dtype: DType, name: str) -> Lazy:
+    """Apply a reduction to each chunk of an array that has just one along `axes`."""
+    task = partial(on_sole_chunks, function, axis=axes, keepdims=keepdims)
+    if keepdims:
+        return _blockwise(task, dtype, name, [x], lengths=dict.fromkeys(axes, 1))
+    return _blockwise(task, dtype, name, [x], dropped=axes)
+
+
 def elementwise(function: Callable[..., Any], dtype: Any, name: str, *arrays: Lazy) -> Lazy:
     """Apply a function to matching chunks. The result is cut as the first array is, and the others broadcast to it."""
     return _blockwise(partial(alone, function), dtype, name, arrays)
@@ -158,7 +183,9 @@ def elementwise(function: Callable[..., Any], dtype: Any, name: str, *arrays: La
 
 def squeeze(x: Lazy, axes: Axes) -> Lazy:
     """x without `axes`, which have length 1."""
-    return _blockwise(partial(np.squeeze, axis=axes), x.dtype, "squeeze", [x], dropped=axes) if axes else x
+    return (
+        _blockwise(partial(on_sole_chunks, np.squeeze, axis=axes), x.dtype, "squeeze", [x], dropped=axes) if axes else x
+    )
 
 
 def _blockwise(
@@ -178,7 +205,6 @@ def _blockwise(
         *(part for array in arrays for part in (array, tuple(range(rank - array.ndim, rank)))),
         adjust_chunks=lengths,
         align_arrays=False,
-        concatenate=True,
         dtype=dtype,
         meta=meta(len(kept), dtype),
         token=f"ndops-{name}",

@@ -23,7 +23,7 @@ from .._operands import Array, DType
 from .._operands.numbers import integer
 from .._ops import by_group
 from .._ops.take import as_indices
-from ._graph import Lazy, alone, as_lazy, fan_in, meta, require_sizes, whole_lines
+from ._graph import Lazy, as_lazy, fan_in, meta, on_sole_chunks, require_sizes, whole_lines
 from ._reductions import widest
 
 # Gets a chunk, its labels, and the keyword `groups`.
@@ -97,7 +97,16 @@ def _with_labels(task: Any, x: Lazy, dims: Any, labels: Array, axis: int, result
     """A task for each chunk of x and its own labels. `dims` and `result` name the dimensions of x and of the result."""
     own = da.from_array(labels, (x.chunks[dims.index(axis)],))
     return da.blockwise(
-        partial(alone, task), result, x, dims, own, (axis,), *more, align_arrays=False, token="ndops-groups", **how
+        partial(on_sole_chunks, task),
+        result,
+        x,
+        dims,
+        own,
+        (axis,),
+        *more,
+        align_arrays=False,
+        token="ndops-groups",
+        **how,
     )
 
 
@@ -120,7 +129,7 @@ def _by_states(x: Lazy, labels: Array, how: str, axis: int, groups: int, ddof: f
         if len(lengths) <= width:
             break
     finish, kind = partial(_finish, groups=groups, axis=axis, how=how, ddof=ddof, dtype=dtype), meta(len(plain), dtype)
-    return _with_labels(finish, x, dims, labels, axis, plain, adjust_chunks={axis: groups}, concatenate=True, meta=kind)
+    return _with_labels(finish, x, dims, labels, axis, plain, adjust_chunks={axis: groups}, meta=kind)
 
 
 def _between_groups(x: Lazy, labels: Array, axis: int) -> Lazy | None:
@@ -201,10 +210,9 @@ def group_combine(name: str, x: Any, values: Any, labels: Array, axis: int) -> L
     dims, dtype = tuple(range(x.ndim)), getattr(nd, name)(np.ones(1, x.dtype), np.ones(1, values.dtype)).dtype
     own = da.from_array(labels, (x.chunks[axis] if x.shape[axis] == len(labels) else -1,))
     return da.blockwise(
-        partial(alone, by_group.group_combine, name, axis=axis),
+        partial(on_sole_chunks, partial(by_group.group_combine, name, axis=axis)),
         dims,
         *(x, dims, values.rechunk({axis: -1}), (*dims[:axis], x.ndim, *dims[axis + 1 :]), own, (axis,)),
-        concatenate=True,
         meta=meta(x.ndim, dtype),
         token=f"ndops-group-{name}",
     )

@@ -15,7 +15,7 @@ import ndops as nd
 
 from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array
-from ._graph import Lazy, alone, along_lines, as_lazy, meta, whole_lines
+from ._graph import Lazy, along_lines, as_lazy, meta, on_sole_chunks, whole_lines
 
 
 def _statistic(function: Callable[..., Any], x: Any, axis: Axis, keepdims: bool, **options: Any) -> Lazy:
@@ -26,12 +26,11 @@ def _statistic(function: Callable[..., Any], x: Any, axis: Axis, keepdims: bool,
     new = {x.ndim + i: length for i, length in enumerate(sample.shape)}
     kept = tuple(dim for dim in dims if keepdims or dim not in axes)
     return da.blockwise(
-        partial(alone, function, axis=axes, keepdims=keepdims, **options),
+        partial(on_sole_chunks, function, axis=axes, keepdims=keepdims, **options),
         (*new, *kept),
         *(whole_lines(x, axes), dims),
         new_axes=new,
         adjust_chunks=dict.fromkeys(axes if keepdims else (), 1),
-        concatenate=True,
         meta=meta(len(new) + len(kept), sample.dtype),
         token=f"ndops-{name}",
     )

@@ -15,8 +15,8 @@ import ndops as nd
 
 from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array, DType
-from ._graph import Axes, Lazy, as_lazy, elementwise, fold, reduce_chunks, squeeze
-from ._summary import summary_states
+from ._graph import Axes, Lazy, as_lazy, fold, reduce_whole
+from ._summary import merge_all, summarise
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -30,8 +30,7 @@ def _reduce(
     axes = axes_of(axis, x.ndim)
     dtype = eager(np.zeros(1, x.dtype), **options).dtype
     if all(x.numblocks[dim] == 1 for dim in axes):
-        whole = reduce_chunks(partial(eager, axis=axes, keepdims=True, **options), x, axes, dtype, name)
-        return whole if keepdims else squeeze(whole, axes)
+        return reduce_whole(partial(eager, **options), x, axes, keepdims, dtype, name)
     return merged(x, axes, keepdims, dtype, name.startswith("nan"))
 
 
@@ -44,7 +43,7 @@ def _total(chunk: Array, axes: Axes, wide: DType, skipna: bool, counted: bool) -
     return total, math.prod(chunk.shape[dim] for dim in axes)
 
 
-def add_states(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+def _add_totals(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(a + b for a, b in zip(first, second, strict=True))
 
 
@@ -59,19 +58,26 @@ def widest(dtype: DType) -> DType:
 
 def _totals(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, mean: bool = False) -> Lazy:
     start = partial(_total, axes=axes, wide=widest(dtype), skipna=skipna, counted=mean)
-    steps = start, add_states, partial(_finish_total, dtype=dtype)
+    steps = start, _add_totals, partial(_finish_total, dtype=dtype)
     return fold(x, axes, keepdims, steps, dtype, "mean" if mean else "sum")
 
 
 _means = partial(_totals, mean=True)
 
 
-def _component(chunk: Array, part: str) -> Array:
-    """The real or imaginary part, NaN wherever either is, so that both leave out the same elements."""
-    return nd.where(nd.isnan(chunk), np.nan, getattr(chunk, part))
+def _moments(chunk: Array, axes: Axes, skipna: bool) -> tuple[Array, ...]:
+    """A summary's state, or one for each part of complex numbers. Both then leave out the same elements."""
+    parts = [chunk]
+    if chunk.dtype.kind == "c":
+        parts = [nd.where(nd.isnan(chunk), np.nan, part) for part in (chunk.real, chunk.imag)]
+    return tuple(summarise(part, axes, skipna) for part in parts)
 
 
-def _finish_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:
+def _merge_moments(first: tuple[Array, ...], second: tuple[Array, ...]) -> tuple[Array, ...]:
+    return tuple(map(merge_all, first, second))
+
+
+def _finish_spread(states: tuple[Array, ...], dtype: DType, ddof: float, root: bool) -> Any:
     squares, exponent = states[0]["m2"], states[0]["exponent"]
     with np.errstate(all="ignore"):
         if len(states) == 2:
@@ -82,18 +88,15 @@ def _finish_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any
         return nd.astype(np.ldexp(nd.sqrt(variance), exponent) if root else np.ldexp(variance, 2 * exponent), dtype)
 
 
-def _finish_nan_spread(*states: Array, dtype: DType, ddof: float, root: bool) -> Any:
+def _finish_nan_spread(states: tuple[Array, ...], dtype: DType, ddof: float, root: bool) -> Any:
     """Without degrees of freedom the nan forms give NaN, where the plain ones may give infinity."""
-    return nd.where(states[0]["count"] > ddof, _finish_spread(*states, dtype=dtype, ddof=ddof, root=root), np.nan)
+    return nd.where(states[0]["count"] > ddof, _finish_spread(states, dtype=dtype, ddof=ddof, root=root), np.nan)
 
 
 def _spreads(x: Lazy, axes: Axes, keepdims: bool, dtype: DType, skipna: bool, ddof: float, root: bool = False) -> Lazy:
-    parts = [x]
-    if x.dtype.kind == "c":
-        parts = [elementwise(partial(_component, part=part), x.real.dtype, part, x) for part in ("real", "imag")]
-    states = [summary_states(part, axes, skipna, keepdims) for part in parts]
     finish = partial(_finish_nan_spread if skipna else _finish_spread, dtype=dtype, ddof=ddof, root=root)
-    return elementwise(finish, dtype, "std" if root else "var", *states)
+    steps = partial(_moments, axes=axes, skipna=skipna), _merge_moments, finish
+    return fold(x, axes, keepdims, steps, dtype, "std" if root else "var")
 
 
 # The reductions whose results for two chunks merge by an elementwise op.

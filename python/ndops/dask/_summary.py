@@ -37,22 +37,22 @@ def _from_states(states: Array) -> Summary:
     return Summary(states[..., None].view(np.float64)[..., :-1], exponent if exponent.any() else None)
 
 
-def _summarise(chunk: Array, axes: Axes, skipna: bool) -> Array:
+def summarise(chunk: Array, axes: Axes, skipna: bool) -> Array:
     return _to_states(eager_summary(chunk, axes, skipna=skipna, keepdims=True))
 
 
-def _merge_all(*states: Array) -> Array:
+def merge_all(*states: Array) -> Array:
     return _to_states(reduce(Summary.merge, map(_from_states, states)))
 
 
 def _merge_along(states: Array, axes: Axes) -> Array:
     leading = np.moveaxis(states, axes, range(len(axes)))
     parts = (leading[(*index, ...)] for index in np.ndindex(leading.shape[: len(axes)]))
-    return np.expand_dims(_merge_all(*parts), axes)
+    return np.expand_dims(merge_all(*parts), axes)
 
 
-def summary_states(x: Lazy, axes: Axes, skipna: bool, keepdims: bool) -> Lazy:
-    parts = reduce_chunks(partial(_summarise, axes=axes, skipna=skipna), x, axes, STATE, "summarise")
+def _summary_states(x: Lazy, axes: Axes, skipna: bool, keepdims: bool) -> Lazy:
+    parts = reduce_chunks(partial(summarise, axes=axes, skipna=skipna), x, axes, STATE, "summarise")
     return merge_chunks(parts, _merge_along, axes, keepdims, "summary")
 
 
@@ -96,7 +96,7 @@ class LazySummary:
         if other._states.shape != self._states.shape:
             raise ValueError(f"cannot merge summaries of shapes {self._states.shape} and {other._states.shape}")
         aligned = other._states.rechunk(self._states.chunks)
-        return LazySummary(elementwise(_merge_all, STATE, "merge", self._states, aligned))
+        return LazySummary(elementwise(merge_all, STATE, "merge", self._states, aligned))
 
     def __repr__(self) -> str:
         return f"<ndops.dask.LazySummary of shape {self._states.shape}>"
@@ -126,4 +126,4 @@ def summary(x: Any, axis: Axis = None, *, skipna: bool = False, keepdims: bool =
     """`nd.summary` of a Dask array."""
     x = as_lazy(x)
     eager_summary(np.zeros(1, x.dtype))  # refuses the dtype now, not on a worker
-    return LazySummary(summary_states(x, axes_of(axis, x.ndim), skipna, keepdims))
+    return LazySummary(_summary_states(x, axes_of(axis, x.ndim), skipna, keepdims))

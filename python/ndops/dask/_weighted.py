@@ -16,7 +16,7 @@ from .._dispatch.reduce import Axis, axes_of
 from .._operands import Array, DType
 from .._operands.arrays import as_array
 from .._ops import weighted as eager
-from ._graph import Axes, Lazy, alone, as_lazy, fold, meta, require_sizes, unchanged
+from ._graph import Axes, Lazy, alone, as_lazy, fold, meta, on_sole_chunks, require_sizes, unchanged
 from ._reductions import mean, nanmean
 
 
@@ -56,8 +56,8 @@ def _total(sums: Array, dtype: DType) -> Any:
 
 def _from_sums(function: Any, sums: Lazy, dtype: DType, name: str) -> Lazy:
     dims = tuple(range(sums.ndim))
-    task, kind = partial(alone, function, dtype=dtype), meta(sums.ndim - 1, dtype)
-    return da.blockwise(task, dims[:-1], sums, dims, concatenate=True, meta=kind, token=f"ndops-{name}")
+    task, kind = partial(on_sole_chunks, function, dtype=dtype), meta(sums.ndim - 1, dtype)
+    return da.blockwise(task, dims[:-1], sums, dims, meta=kind, token=f"ndops-{name}")
 
 
 def _average(skipna: bool, x: Lazy, axis: Axis, weights: Any, returned: bool, keepdims: bool) -> Any:

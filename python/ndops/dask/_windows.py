@@ -15,6 +15,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 import ndops as nd
 
+from .._operands import Array
 from .._operands.numbers import integer
 from ._graph import Lazy, alone, along_lines, as_lazy, elementwise, meta, require_sizes, whole_lines
 
@@ -36,8 +37,72 @@ def _overlapped(function: Any, arrays: list[Lazy], axis: int, before: int, after
     arrays = [x, *(other.rechunk(x.chunks) for other in arrays[1:])]
     if x.numblocks[axis] == 1 or not depth:
         return elementwise(task, dtype, name, *arrays)
-    depths = dict.fromkeys(range(x.ndim), 0) | {axis: (before, after)}
-    return da.map_overlap(partial(alone, task), *arrays, depth=depths, boundary="none", meta=meta(x.ndim, dtype))
+    dims, parts = tuple(range(x.ndim)), []
+    for array in arrays:
+        parts += [array, _edges(array, axis, -before), _edges(array, axis, after)]
+    # The first chunk has nothing before it, and the last nothing after it.
+    reaches = np.tile([before, after], x.numblocks[axis])
+    reaches[[0, -1]] = 0
+    return da.blockwise(
+        partial(alone, _with_edges, task, axis, before + after),
+        dims,
+        *(da.from_array(reaches, 2), (axis,)),
+        *(argument for part in parts for argument in (part, dims)),
+        adjust_chunks={axis: x.chunks[axis]},
+        align_arrays=False,
+        meta=meta(x.ndim, dtype),
+        token=f"ndops-{name}",
+    )
+
+
+def _cut(x: Any, axis: int, start: int | None, stop: int | None) -> Any:
+    return x[(*[slice(None)] * axis, slice(start, stop))]
+
+
+def _edge(chunk: Array, axis: int, places: int) -> Array:
+    """A copy, so that the rest of the chunk need not stay in memory or travel with it."""
+    return (_cut(chunk, axis, None, places) if places > 0 else _cut(chunk, axis, places, None)).copy()
+
+
+def _edges(x: Lazy, axis: int, places: int) -> Lazy:
+    """For each chunk, the first places of the next or, if negative, the last of the one before.
+
+    The chunk that has no such neighbour gets an edge of its own, and ignores it.
+    """
+    if not places:
+        return x
+    dims = tuple(range(x.ndim))
+    task, lengths = partial(_edge, axis=axis, places=places), {axis: abs(places)}
+    edges = da.blockwise(task, dims, x, dims, adjust_chunks=lengths, meta=x._meta, token="ndops-edges")
+    if places > 0:
+        return da.concatenate([_cut(edges, axis, places, None), _cut(edges, axis, -places, None)], axis)
+    return da.concatenate([_cut(edges, axis, None, -places), _cut(edges, axis, None, places)], axis)
+
+
+def _with_edges(task: Callable[..., Array], axis: int, reach: int, reaches: Array, *parts: Array) -> Array:
+    """`parts` has three for each argument of the task: its chunk, and the edges before and after that."""
+    before, after = reaches.tolist()
+    chunks, length = parts[::3], parts[0].shape[axis]
+
+    def joined(start: int, stop: int) -> Array:
+        """The results from `start` to `stop`, from just the places that they depend on."""
+        first, last = max(start - reach, 0), min(stop + reach, length)
+        left, right = before if first == 0 else 0, after if last == length else 0
+        pieces = [
+            [_cut(earlier, axis, 0, left), _cut(chunk, axis, first, last), _cut(later, axis, 0, right)]
+            for chunk, earlier, later in zip(chunks, parts[1::3], parts[2::3], strict=True)
+        ]
+        result = task(*(np.concatenate(each, axis) for each in pieces))
+        return _cut(result, axis, left + start - first, left + stop - first)
+
+    if length < 6 * reach:
+        return joined(0, length)
+    # A long chunk is not copied: only its ends are done again.
+    result = task(*chunks)
+    for start, stop in (0, before), (length - after, length):
+        if start < stop:
+            _cut(result, axis, start, stop)[...] = joined(start, stop)
+    return result
 
 
 def _at_least(least: int, lengths: tuple[int, ...]) -> tuple[int, ...]:

@@ -5,8 +5,6 @@
 >>> smooth = t.nd.rolling(time=31, center=True, min_periods=20).mean()
 """
 
-# mypy: allow-untyped-calls
-
 try:
     import xarray as _xarray
 except ImportError as error:
@@ -19,5 +17,6 @@ from ._weighted import Weighted
 
 __all__ = ["Accessor", "GroupBy", "Rolling", "Weighted"]
 
-_xarray.register_dataarray_accessor("nd")(Accessor)
-_xarray.register_dataset_accessor("nd")(Accessor)
+# xarray's own registration would keep each accessor on its object. In that cycle, the data of every step of a study
+# would stay in memory until the garbage collector next ran.
+_xarray.DataArray.nd = _xarray.Dataset.nd = property(Accessor)  # type: ignore[attr-defined]

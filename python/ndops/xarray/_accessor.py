@@ -12,8 +12,8 @@ from ._data import ops_for
 from ._gaps import fill, interpolate
 from ._groups import GroupBy
 from ._keys import keys_for_groupby, keys_for_resample
-from ._labels import Dims, Labelled, coords_without, joined, keeps_attrs, map_variables, named_dims
-from ._reductions import as_quantiles, quantile_coords, quantile_variable, reduce_array
+from ._labels import Dims, Labelled, Labels, keeps_attrs, map_variables, named_dims
+from ._reductions import as_quantiles, quantile_labels, quantile_variable, reduce_array
 from ._rolling import Rolling
 from ._statistics import NUMERIC_ONLY, Statistics
 from ._weighted import Weighted
@@ -35,7 +35,7 @@ class Accessor(Statistics):
         raise missing(name, name)
 
     def _reduce(self, name: str, dim: Dims, keep_attrs: bool | None, **options: Any) -> Any:
-        layout = {key: options.pop(key) for key in ("axis", "keepdims") if key in options}
+        layout: dict[str, Any] = {key: options.pop(key) for key in ("axis", "keepdims") if key in options}
         if isinstance(self._obj, xr.Dataset):
             layout["numeric_only"] = name in NUMERIC_ONLY
         return self._obj.reduce(reduce_array, dim, keep_attrs=keep_attrs, name=name, options=options, **layout)
@@ -91,10 +91,9 @@ class Accessor(Statistics):
                 return None
             return quantile_variable(variable, q, dims, method, skipna)
 
-        coords = coords_without(obj.coords, dims)
         # xarray's quantile drops the coordinates that are scalars.
-        coords = coords.drop_vars([name for name, variable in coords.variables.items() if not variable.dims])
-        return map_variables(obj, reduced, keeps_attrs(keep_attrs), joined(coords, quantile_coords(q)))
+        labels = Labels.of(obj).without(dims).only(lambda variable: variable.dims)
+        return map_variables(obj, reduced, keeps_attrs(keep_attrs), labels.updated(quantile_labels(q)))
 
     def rank(self, dim: Hashable, *, pct: bool = False, keep_attrs: bool | None = None) -> Any:
         named_dims([dim], self._obj.dims)

@@ -13,7 +13,7 @@ import xarray as xr
 from .._operands import Array
 from .._refusals import unsupported
 from ._data import only_where, ops_for, with_nan
-from ._labels import Labelled, keeps_attrs, map_variables, named_dims, without_attrs
+from ._labels import Labelled, Labels, keeps_attrs, map_variables, named_dims
 
 
 def fill(obj: Labelled, name: str, dim: Hashable, limit: int | None) -> Any:
@@ -70,7 +70,7 @@ def interpolate(
                 result = only_where(~np.isnan(ops.ffill(data, axis, limit)), result)
         return xr.Variable(variable.dims, result, variable.attrs if keep else None)
 
-    result = map_variables(obj, filled, False, obj.coords if keep else without_attrs(obj.coords))
+    result = map_variables(obj, filled, False, None if keep else Labels.of(obj).copy(keep_attrs=False))
     if isinstance(obj, xr.Dataset):
         result.attrs = obj.attrs
     return result

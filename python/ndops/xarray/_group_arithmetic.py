@@ -1,5 +1,7 @@
 """Arithmetic between each element and a value for its group, as in `t.nd.groupby("time.month") - normals`."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
@@ -11,7 +13,7 @@ from .._ops.by_group import group_combine
 from .._refusals import unsupported
 from ._data import along, is_lazy, ops_for
 from ._keys import Key
-from ._labels import Labelled, keeps_attrs, variables_of
+from ._labels import Labelled, Labels, data_array, dataset, keeps_attrs, same_sizes, variables_of
 
 _SIGNS = {"add": "__add__", "subtract": "__sub__", "multiply": "__mul__", "divide": "__truediv__"}
 
@@ -34,32 +36,31 @@ def _pairs(obj: Labelled, other: Labelled) -> dict[Hashable, tuple[xr.Variable, 
 
 def _aligned(obj: Labelled, other: Labelled, key: Key) -> tuple[Any, Any]:
     """Both with the same labels, and `other` with one place for each group."""
+    size = other.sizes[key.name]
     # As in xarray, a scalar coordinate becomes one of each group.
-    scalars = {
-        name: v.set_dims({key.name: other.sizes[key.name]}) for name, v in other.coords.variables.items() if not v.dims
-    }
-    other = other.assign_coords(scalars) if scalars else other
-    if key.name in key.coords and key.name in other.xindexes:
-        if not other.xindexes[key.name].equals(key.coords.xindexes[key.name]):
-            other = other.reindex({key.name: key.coords[key.name]})
-    elif other.sizes[key.name] != key.size:
-        raise ValueError(f"there are {key.size} groups, but {other.sizes[key.name]} places along {key.name!r}")
-    if all(index.equals(obj.xindexes[name]) for name, index in other.xindexes.items() if name in obj.xindexes):
+    if scalars := {name: v.set_dims({key.name: size}) for name, v in other.coords.variables.items() if not v.dims}:
+        other = other.assign_coords(scalars)
+    labels = Labels.of(other)
+    if key.name in key.labels.indexes and key.name in labels.indexes:
+        if not labels.agree_with(key.labels):
+            other = other.reindex({key.name: key.labels.indexes[key.name].index})
+    elif size != key.size:
+        raise ValueError(f"there are {key.size} groups, but {size} places along {key.name!r}")
+    if same_sizes(obj, other) and labels.agree_with(Labels.of(obj)):
         return obj, other
     return xr.align(obj, other, join=xr.get_options()["arithmetic_join"], copy=False, exclude=[key.name])
 
 
-def _coords(obj: Labelled, other: Labelled, key: Key) -> xr.Coordinates:
+def _labels(obj: Labelled, other: Labelled, key: Key) -> Labels:
     """Those of both. What the other has for each group now has a place for each element."""
-    spread, indexes = {}, {}
-    for name, variable in {**key.coords.variables, **other.coords.variables}.items():
+    labels = key.labels.updated(Labels.of(other))
+    for name, variable in labels.variables.items():
         if key.name in variable.dims:
-            variable = variable.to_base_variable().isel({key.name: key.codes})
-        elif name in other.xindexes:
-            indexes[name] = other.xindexes[name]
-        if name not in obj.xindexes:
-            spread[name] = variable
-    return obj.coords.merge(xr.Coordinates(spread, {n: i for n, i in indexes.items() if n in spread})).coords
+            labels.indexes.pop(name, None)
+            dims = [key.codes.dims[0] if dim == key.name else dim for dim in variable.dims]
+            spread = (slice(None),) * variable.get_axis_num(key.name) + (key.codes.values,)
+            labels.variables[name] = xr.Variable(dims, variable.data[spread], variable.attrs)
+    return Labels.of(obj).merged(labels)
 
 
 class GroupArithmetic:
@@ -94,10 +95,10 @@ class GroupArithmetic:
             return xr.Variable(dims, result, _agreed(x.attrs, values.attrs))
 
         results = {name: combined(*pair) for name, pair in _pairs(obj, other).items()}
-        coords = _coords(obj, other, key)
+        labels = _labels(obj, other, key)
         if isinstance(obj, xr.DataArray) and isinstance(other, xr.DataArray):
-            return xr.DataArray(results[obj.name], coords, name=obj.name if obj.name == other.name else None)
-        return xr.Dataset(results, coords, _agreed(obj.attrs, other.attrs))
+            return data_array(results[obj.name], labels, obj.name if obj.name == other.name else None)
+        return dataset(results, labels, _agreed(obj.attrs, other.attrs))
 
     def __add__(self, other: Any) -> Any:
         return self._combine("add", other)

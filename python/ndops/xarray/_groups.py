@@ -1,5 +1,7 @@
 """Statistics of groups, and arithmetic between each element and a value for its group."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import math
@@ -15,8 +17,8 @@ from .._refusals import missing, refuse_others, unsupported
 from ._data import along, is_lazy, only_where, ops_for, skips
 from ._group_arithmetic import GroupArithmetic
 from ._keys import Key
-from ._labels import Dims, Labelled, coords_without, joined, keeps_attrs, map_variables, named_dims
-from ._reductions import as_quantiles, op_name, quantile_coords
+from ._labels import Dims, Labelled, Labels, keeps_attrs, map_variables, named_dims
+from ._reductions import as_quantiles, op_name, quantile_labels
 from ._statistics import NUMERIC_ONLY, Statistics
 
 # Gets the data, a label for each place along an axis, and that axis. Quantiles add a last dimension.
@@ -113,10 +115,10 @@ class GroupBy(Statistics, GroupArithmetic):
                 result = xr.Variable(result.dims, result.data).set_dims(sizes | dict(result.sizes)).copy()
             return self._in_order(result if occupied is None else result.where(occupied))
 
-        added = [key.coords for key in self._keys] + ([] if q is None else [quantile_coords(q)])
-        return map_variables(
-            obj, reduced, keeps_attrs(keep_attrs, True), joined(coords_without(obj.coords, dims), *added)
-        )
+        labels = Labels.of(obj).without(dims)
+        for added in [key.labels for key in self._keys] + ([] if q is None else [quantile_labels(q)]):
+            labels = labels.updated(added)
+        return map_variables(obj, reduced, keeps_attrs(keep_attrs, True), labels)
 
     def _reduce(self, name: str, dim: Dims, keep_attrs: bool | None, **options: Any) -> Any:
         method, others = self._method(name), dict(options)

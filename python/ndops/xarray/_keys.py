@@ -12,7 +12,9 @@ import xarray as xr
 from xarray.groupers import Grouper, Resampler, TimeResampler, UniqueGrouper
 
 from .._refusals import unsupported
-from ._labels import Labelled
+from ._labels import Labelled, Labels
+
+_DATE_FIELDS = frozenset({"year", "quarter", "month", "day", "dayofyear", "dayofweek", "hour", "minute", "second"})
 
 
 class Key(NamedTuple):
@@ -21,27 +23,37 @@ class Key(NamedTuple):
     name: Hashable  # of the result's dimension
     codes: xr.Variable  # each element's place along that dimension, or -1
     size: int
-    coords: xr.Coordinates  # the labels along it
+    labels: Labels  # of that dimension
 
 
-def _labelled(name: Hashable, codes: xr.Variable, index: pd.Index, group: xr.DataArray, dtype: Any = None) -> Key:
+def _labelled(name: Hashable, codes: xr.Variable, index: pd.Index, attrs: Mapping[Any, Any]) -> Key:
     if isinstance(index, pd.MultiIndex):
         raise unsupported("grouping by a MultiIndex", "groupby")
-    labels = xr.Variable([name], index if dtype is None else index.to_numpy(dtype), group.attrs)
-    return Key(name, codes, len(index), xr.Coordinates({name: labels}))
+    return Key(name, codes, len(index), Labels.along(name, index, attrs))
 
 
-def _by_value(group: xr.DataArray) -> Key:
+def _by_value(name: Hashable, group: xr.Variable) -> Key:
     """xarray's own grouper also lists the members of each group, in a Python loop."""
-    name = "group" if group.name is None else group.name
-    index = group.to_index() if group.ndim == 1 else pd.Index(group.values.ravel())
+    index = group.to_index() if isinstance(group, xr.IndexVariable) else pd.Index(group.data.ravel(), copy=False)
     if group.dims == (name,) and index.is_unique and index.is_monotonic_decreasing:
         codes, found = np.arange(len(index)), index
     else:
         codes, found = index.factorize(sort=True)
     if not len(found):
         raise ValueError("Failed to group data. Are you grouping by a variable that is all NaN?")
-    return _labelled(name, xr.Variable(group.dims, codes.reshape(group.shape)), found, group)
+    return _labelled(name, xr.Variable(group.dims, codes.reshape(group.shape)), found, group.attrs)
+
+
+def _by_date_field(obj: Labelled, group: str) -> Key | None:
+    """A group such as "time.month", straight from the index. xarray's way there takes a third of a millisecond."""
+    dim, _, field = group.partition(".")
+    if field not in _DATE_FIELDS or group in obj.coords or (isinstance(obj, xr.Dataset) and group in obj):
+        return None
+    index = getattr(obj.xindexes.get(dim), "index", None)
+    if not isinstance(index, pd.DatetimeIndex) or dim not in obj.dims or index.empty or index.hasnans:
+        return None
+    codes, found = pd.factorize(getattr(index.array, field).astype(np.int64), sort=True)
+    return _labelled(field, xr.Variable([dim], codes), pd.Index(found), {})
 
 
 def _key(obj: Labelled, group: Any, grouper: Grouper | None, method: str) -> Key:
@@ -53,7 +65,9 @@ def _key(obj: Labelled, group: Any, grouper: Grouper | None, method: str) -> Key
         group = group.rename("group") if group.name is None else group
     elif isinstance(group, Hashable) and not isinstance(group, xr.Variable):
         if group in obj.dims and group not in obj.coords and grouper is None:
-            return Key(group, xr.Variable([group], np.arange(obj.sizes[group])), obj.sizes[group], xr.Coordinates())
+            return Key(group, xr.Variable([group], np.arange(obj.sizes[group])), obj.sizes[group], Labels({}, {}))
+        if isinstance(group, str) and grouper is None and (key := _by_date_field(obj, group)):
+            return key
         group = obj[group]
     else:
         raise unsupported(f"a group of type {type(group).__name__}", method)
@@ -64,10 +78,10 @@ def _key(obj: Labelled, group: Any, grouper: Grouper | None, method: str) -> Key
     if not group.dims or any(dim not in obj.dims for dim in group.dims):
         raise unsupported(f"a group with the dimensions {group.dims}", method)
     if grouper is None or (type(grouper) is UniqueGrouper and grouper.labels is None):
-        return _by_value(group)
+        return _by_value(group.name, group.variable)
     encoded = copy.deepcopy(grouper).factorize(group)
     (name,) = encoded.unique_coord.dims
-    return _labelled(name, encoded.codes.variable, encoded.full_index, group)
+    return _labelled(name, encoded.codes.variable, encoded.full_index, group.attrs)
 
 
 def keys_for_groupby(obj: Labelled, group: Any, groupers: Mapping[Any, Any], grouper: Any = None) -> list[Key]:

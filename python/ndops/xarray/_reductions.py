@@ -6,11 +6,13 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from .._operands import Array
 from .._refusals import refuse_others
 from ._data import only_where, ops_for, skips
+from ._labels import Labels
 from ._statistics import WITHOUT_SKIPNA
 
 _WITH_DTYPE = frozenset({"sum", "prod", "mean", "std", "var", "cumsum", "cumprod"})
@@ -57,8 +59,8 @@ def as_quantiles(q: Any) -> Array:
     return q
 
 
-def quantile_coords(q: Array) -> xr.Coordinates:
-    return xr.Coordinates({"quantile": q})
+def quantile_labels(q: Array) -> Labels:
+    return Labels.along("quantile", pd.Index(q), {}) if q.ndim else Labels({"quantile": xr.Variable((), q)}, {})
 
 
 def quantile_variable(

@@ -11,7 +11,7 @@ import xarray as xr
 from .._ops.weighted import weighted_sums
 from .._refusals import missing
 from ._data import along, is_lazy, only_where, ops_for, skips, with_nan
-from ._labels import Dims, Labelled, coords_without, keeps_attrs, map_variables, named_dims, without_attrs
+from ._labels import Dims, Labelled, Labels, keeps_attrs, map_variables, named_dims, same_sizes
 
 
 def _statistic(name: str, x: Any, weights: Any, axes: tuple[int, ...], skipna: bool | None) -> Any:
@@ -54,7 +54,9 @@ class Weighted:
         raise missing(name, f"weighted(...).{name}")
 
     def _reduce(self, name: str, dim: Dims, skipna: bool | None, keep_attrs: bool | None) -> Any:
-        obj, weights = xr.align(self._obj, self._weights, join="inner", copy=False)
+        obj, weights = self._obj, self._weights
+        if not same_sizes(obj, weights) or not Labels.of(obj).agree_with(Labels.of(weights)):
+            obj, weights = xr.align(obj, weights, join="inner", copy=False)
         dims = named_dims(dim, {*obj.dims, *weights.dims})
 
         def reduced(variable: xr.Variable) -> xr.Variable:
@@ -67,9 +69,8 @@ class Weighted:
                 result = _statistic(name, x, along(weights.variable, order), axes, skipna)
             return xr.Variable([own for own in order if own not in dims], result)
 
-        coords, more = coords_without(obj.coords, dims), coords_without(weights.coords, dims)
-        coords, keep = coords.merge(more).coords if more else coords, keeps_attrs(keep_attrs)
-        return map_variables(obj, reduced, keep, coords if keep else without_attrs(coords))
+        labels, keep = Labels.of(obj).without(dims).merged(Labels.of(weights).without(dims)), keeps_attrs(keep_attrs)
+        return map_variables(obj, reduced, keep, labels if keep else labels.copy(keep_attrs=False))
 
     def sum_of_weights(self, dim: Dims = None, *, keep_attrs: bool | None = None) -> Any:
         return self._reduce("sum_of_weights", dim, None, keep_attrs)
