@@ -37,5 +37,5 @@ def compare(plain, fast, check, rounds=3):
     print(f"{'':8}{'time':>12}{'peak memory':>16}")
     print(f"{'plain':8}{slow * 1e3:9.1f} ms{large / 1e6:13.1f} MB")
     print(f"{'.nd':8}{quick * 1e3:9.1f} ms{small / 1e6:13.1f} MB")
-    print(f"{'ratio':8}{slow / quick:12.1f}{large / small:16.1f}")
+    print(f"{'ratio':8}{slow / quick:12.1f}{large / max(small, 1):16.1f}")
     return found

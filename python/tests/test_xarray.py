@@ -238,6 +238,19 @@ def test_digits_that_xarray_loses_are_kept():
         assert total.values.tolist() == [2, 2]
 
 
+def test_data_in_another_byte_order():
+    x = xr.DataArray([[1.0, 5], [np.nan, 2], [4, 9]], {"k": ("a", [1, 0, 1])}, ["a", "b"])
+    swapped = x.astype(">f8").assign_coords(k=x.k.astype(">i4"))
+    for call in [
+        lambda x: x.nd.weighted(x.k + 1).std("a"),
+        lambda x: x.nd.weighted(x[0]).mean("b"),
+        lambda x: x.nd.groupby("k") - x.nd.groupby("k").quantile(0.5),
+        lambda x: x.nd.rolling(a=2, b=2, min_periods=1).sum(),
+        lambda x: x.nd.interpolate_na("a", limit=1).nd.rank("a"),
+    ]:
+        xr.testing.assert_identical(call(swapped), call(x))
+
+
 def test_the_encoding_of_a_file_does_not_reach_a_result():
     x = xr.DataArray([1.0, np.nan, 4], dims="a")
     x.encoding = {"dtype": "int16", "scale_factor": 1}

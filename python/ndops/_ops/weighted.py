@@ -73,6 +73,7 @@ def fit_weights(weights: Any, shape: tuple[int, ...], axis: Axis) -> Any:
 
 def weighted_sums(x: Array, weights: Array, axis: Axis, skipna: bool, keepdims: bool = False) -> Any:
     """Σx·weights and Σweights in 64 bits, along a last axis of length 2. Those of several chunks add up."""
+    x, weights = as_array(x), as_array(weights, "weights")
     dtype = promote(promote(x.dtype, weights.dtype), np.dtype(np.float64))
     op = OPS["nanweighted_sums" if skipna else "weighted_sums"].number
     return _sums(op, axes_of(axis, x.ndim), keepdims, dtype, x, weights, None)

@@ -34,7 +34,13 @@ def _labelled(name: Hashable, codes: xr.Variable, index: pd.Index, attrs: Mappin
 
 def _by_value(name: Hashable, group: xr.Variable) -> Key:
     """xarray's own grouper also lists the members of each group, in a Python loop."""
-    index = group.to_index() if isinstance(group, xr.IndexVariable) else pd.Index(group.data.ravel(), copy=False)
+    if isinstance(group, xr.IndexVariable):
+        index = group.to_index()
+    else:
+        keys = group.data.ravel()
+        if isinstance(keys, np.ndarray) and not keys.dtype.isnative:  # as NetCDF 3 has them, and pandas refuses
+            keys = keys.astype(keys.dtype.newbyteorder("="))
+        index = pd.Index(keys, copy=False)
     if group.dims == (name,) and index.is_unique and index.is_monotonic_decreasing:
         codes, found = np.arange(len(index)), index
     else:
