@@ -271,6 +271,17 @@ def test_a_repeated_call_follows_values_overlaps_and_settings(env):
         assert halve(np.full(50, 1e-310)).any() != env.flush_subnormals
 
 
+@pytest.mark.parametrize("dtype", ["i8", "f8", "c16"])
+def test_the_product_of_two_vectors_is_a_scalar_that_nothing_changes(dtype):
+    def function(x):
+        product = later = x @ x
+        later += 1
+        product[None][...] = 0
+        return product, later
+
+    assert nd.fuse(function)(np.arange(3, dtype=dtype)) == (5, 6)
+
+
 def test_many_threads_share_a_function():
     fused, wrong = nd.fuse(lambda x, k: np.sort((x * k)[::-1] @ np.eye(len(x)))[1:] + 1), []
 

@@ -251,4 +251,4 @@ def product(a: ArrayTracer, b: ArrayTracer) -> ArrayTracer | None:
     out = fresh_view(batch + a.shape[-2:-1] + b.shape[1:][-1:], promote(a.dtype, b.dtype))
     if out.size:
         recording.add(Step(Kind.MATMUL, None, (a.current, b.current), (out,)))
-    return ArrayTracer.on(recording, out, max(a.storage.origin, b.storage.origin))
+    return ArrayTracer.on(recording, out, max(a.storage.origin, b.storage.origin), is_scalar=not out.shape)
