@@ -4,10 +4,9 @@
 >>> nd.var(x, axis=0)
 """
 
-import importlib as _importlib
 import typing as _typing
 
-from . import _pickles
+from . import _imports, _pickles
 from ._binding import library as _library
 from ._binding.library import threads as threads
 from ._binding.loader import get_include as get_include
@@ -52,7 +51,7 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
-            return _importlib.import_module(f"{__name__}.{name}")
+            return _imports.import_late(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
+
+from ._imports import import_late
 
 # The private modules that stored pickles name, and where their contents are found.
 _OLD_PATHS = {
@@ -24,7 +25,7 @@ class _OldPath(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # tools probe every loaded module for these, and that must import nothing
             raise AttributeError(name)
-        return getattr(importlib.import_module(_OLD_PATHS[self.__name__.removeprefix("ndops.")]), name)
+        return getattr(import_late(_OLD_PATHS[self.__name__.removeprefix("ndops.")]), name)
 
 
 def answer_to_old_paths() -> None:

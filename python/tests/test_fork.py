@@ -164,3 +164,41 @@ def test_a_fork_from_c_is_refused_once_and_then_recovers(run):
                 print(error, flush=True)
             os._exit(0)
     """).endswith("call again\n")
+
+
+@pytest.mark.parametrize(
+    ("module", "use"),
+    [
+        ("ndops._fuse.tracing.ops", "assert nd.fuse(lambda x: x * 2 + 1)(x)[3] == 7"),
+        ("ndops._fuse.lowering.explain", "assert 'pass 1' in nd.fuse(lambda x: x + 1).explain(x)"),
+        ("ndops.stats", "assert nd.stats.__all__"),
+    ],
+)
+def test_a_fork_while_another_thread_loads_a_part_of_ndops(run, module, use):
+    run(f"""
+        import sys
+        importing, forking = threading.Event(), threading.Event()
+        class Pause:
+            def __init__(self, loader):
+                self.loader, self.create_module = loader, loader.create_module
+            def exec_module(self, module):
+                importing.set()
+                forking.wait()
+                self.loader.exec_module(module)
+        class Finder:
+            def find_spec(self, name, path, target):
+                if name == {module!r}:
+                    spec = next(filter(None, (finder.find_spec(name, path) for finder in sys.meta_path[1:])))
+                    spec.loader = Pause(spec.loader)
+                    return spec
+        sys.meta_path.insert(0, Finder())
+        os.register_at_fork(before=forking.set)
+        def use():
+            {use}
+        def use_or_die():
+            signal.alarm(20)
+            use()
+        threading.Thread(target=use).start()
+        assert importing.wait(60)
+        in_child(use_or_die)
+    """)

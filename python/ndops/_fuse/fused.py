@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import sys
 import types
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._dispatch.plans import tracer_among
+from .._imports import import_late
 from .replay import replay, run_traced
 
 # A call tries the plans that were last found, then those for its shapes and dtypes, and is traced if none fits.
@@ -37,7 +37,7 @@ class Fused:
         self._is_method = False
         code = function.__code__ if type(function) is types.FunctionType and function.__module__ != "ndops" else None
         self._has_out = code is not None and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        self._tracing = importlib.import_module(".tracing.trace", __package__)  # most programs never fuse
+        self._tracing = import_late("ndops._fuse.tracing.trace")  # most programs never fuse
         self._history = self._tracing.History()
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -62,7 +62,7 @@ class Fused:
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """The passes and calls that the function makes for these arguments, a line for each."""
         traced = self._trace(self._with_keywords(args, kwargs.pop("out", None), kwargs) if kwargs else args)
-        lines = importlib.import_module(".lowering.explain", __package__).explain(traced.work)
+        lines = import_late("ndops._fuse.lowering.explain").explain(traced.work)
         return "\n".join([*lines, f"Each call is traced anew, since {traced.volatile}."] if traced.volatile else lines)
 
     def _with_keywords(self, args: tuple[Any, ...], out: Any, kwargs: dict[str, Any]) -> tuple[Any, ...]:
