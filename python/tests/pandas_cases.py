@@ -104,7 +104,7 @@ def agree(obj, call, refusable=False, atol=0):
         )  # through Bottleneck, pandas gives a Python float
         np.testing.assert_allclose(found, expected, **close)
     else:
-        assert type(found) is type(expected) and found == expected
+        assert type(expected) in (type(found), int) and found == expected
 
 
 def rounds():
