@@ -36,10 +36,11 @@ def group_quantile(x: Array, labels: Array, q: Array, axis: int, groups: int, me
             members = order[bounds[chosen, None] + np.arange(size)]
             first, last = members[0, 0], members[0, -1]
             if len(chosen) == 1 and last - first < size:
-                part = x[(*before, None, slice(first, last + 1))]
+                part = np.expand_dims(x[(*before, slice(first, last + 1))], axis)
             else:
                 part = take(x, members, axis)
-            z[(*ahead, chosen)] = function(part, q, axis + 1, method=method)
+            places: Any = *ahead, chosen
+            z[places] = function(part, q, axis + 1, method=method)
     return np.moveaxis(z, 0, -1) if q.ndim else z
 
 
