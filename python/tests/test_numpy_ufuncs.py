@@ -12,7 +12,8 @@ import ndops as nd
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc) and name in np.__all__}
+# Importing numexpr adds expm1x to NumPy.
+UFUNCS = {name: value for name, value in vars(np).items() if isinstance(value, np.ufunc) and name != "expm1x"}
 EXCEPTIONS = {
     "isnat": "It takes only dates and durations, which ndops has not.",
 }
