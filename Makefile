@@ -14,7 +14,7 @@ SOURCES := go.mod go.sum $(shell find $(wildcard capi core include native tad) -
 RUN := PYTHONPATH="$(CURDIR)/python" "$(abspath $(VENV))/bin/python"
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
-.PHONY: lib generate test test-go test-python test-versions test-oldest test-newest harden harden-python harden-emulated fuzz lint demo bench dist install clean
+.PHONY: lib generate test test-go test-python test-versions test-oldest test-newest harden harden-python harden-races harden-emulated fuzz lint demo bench dist install clean
 
 lib: $(LIBRARY) $(if $(filter %/$(SONAME),$(LIBRARY)),build/libndops.so)
 
@@ -33,12 +33,14 @@ generate:
 
 test: test-go test-python
 
+# The race detector makes the kernels' tests ten times as slow, so here it watches only the code that shares state.
 test-go:
-	go test -race ./...
+	go test ./...
+	go test -race ./native/pool ./native/memory ./native/env ./native/stats ./native/jit
 	cd native/_gen && go test ./...
 
 test-python: lib $(VENV)/has-test
-	$(RUN) -m pytest --timeout=300 $(ARGS)
+	$(RUN) -m pytest --timeout=300 --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 # The Python tests on the oldest versions that pyproject.toml claims, and on the newest that pip finds.
 test-versions: test-oldest test-newest
@@ -54,7 +56,10 @@ test-oldest test-newest: lib
 	build/.$@/bin/python -m pytest --timeout=300 $(ARGS)
 
 # The reliability tests at full size. docs/reliability.md describes them.
-harden: harden-python harden-emulated fuzz
+harden: harden-python harden-races harden-emulated fuzz
+
+harden-races:
+	go test -race -timeout 1h ./...
 
 harden-python: lib $(VENV)/has-test
 	HARDEN=1 $(RUN) -m pytest python/tests/reliability python/tests/test_fuse_random_programs.py $(ARGS)

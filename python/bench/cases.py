@@ -27,23 +27,26 @@ import numpy as np
 
 from . import groups
 
-# The least geometric mean and the least single ratio of each group.
-TARGETS = {
-    "elementwise": (1.5, 0.9),
-    "reduce": (2.5, 0.85),
-    "catalogue": (5.0, 0.8),
-    "linalg": (1.0, 0.8),
-    "random": (5.0, 3.0),
-    "fused": (2.5, 1.5),
+# The least geometric mean and the least single ratio of each group. The row "all" covers the first ones.
+FIRST_TARGETS = {
+    "elementwise": (1.8, 0.9),
+    "reduce": (3.3, 0.9),
+    "catalogue": (8.0, 1.0),
+    "linalg": (1.3, 0.9),
+    "random": (7.0, 3.0),
+    "fused": (4.0, 2.0),
     "small": (2.2, 0.7),
+    "word2vec": (4.0, 3.0),
+}
+TARGETS = FIRST_TARGETS | {
+    "ufuncs": (1.5, 0.9),
+    "complex": (2.0, 1.0),
+    "order": (6.0, 1.2),
     "windows": (5.0, 1.5),
     "groups": (5.0, 1.0),
     "compiled": (1.8, 0.9),
     "programs": (2.5, 0.9),
     "jobs": (6.0, 4.0),
-    "word2vec": (1.5, 1.2),
-    "order": (6.0, 1.2),
-    "complex": (2.0, 1.0),
 }
 
 Call = Callable[[], Any]
@@ -63,7 +66,7 @@ class Contest:
 
 @dataclass(frozen=True)
 class Case:
-    group: str  # one without a target is reported, and left out of the overall mean
+    group: str
     name: str
     build: Callable[[], Contest]
 

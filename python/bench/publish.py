@@ -19,13 +19,14 @@ from .timing import Result
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MARK = "<!-- `make bench ARGS=--publish` writes everything below this line. -->"
 PEERS = ["numpy", "torch", "numexpr", "bottleneck", "scipy", "sklearn", "gensim"]
+PEERS += ["numbagg", "flox", "pandas", "polars", "xarray", "numba", "jax"]
 
 
 def with_one_thread() -> list[Result]:
-    """Runs the groups that have targets. It takes a new process, since the libraries size their pools as they load."""
+    """Runs the first groups. It takes a new process, since the libraries size their pools as they load."""
     print("\nAgain, with one thread each", flush=True)
     with tempfile.NamedTemporaryFile("r") as saved:
-        command = [sys.executable, "-m", "bench", "--threads=1", f"--json={saved.name}", *cases.TARGETS]
+        command = [sys.executable, "-m", "bench", "--threads=1", f"--json={saved.name}", *cases.FIRST_TARGETS]
         subprocess.run(command, check=True)
         return [Result(**fields) for fields in json.load(saved)]
 

@@ -6,7 +6,7 @@ import statistics
 from dataclasses import dataclass
 
 from . import floor
-from .cases import TARGETS
+from .cases import FIRST_TARGETS, TARGETS
 from .timing import Result
 
 
@@ -44,12 +44,12 @@ class Standing:
 
 
 def standings(results: list[Result], swept: bool = False) -> list[Standing]:
-    """One for each group, and one named "all". Of the fixed cases, that covers the groups that have targets."""
+    """One for each group, and one named "all". Of the fixed cases, that covers the groups of FIRST_TARGETS."""
     groups: dict[str, list[Result]] = {}
     for r in results:
         if r.peers:
             groups.setdefault(r.group, []).append(r)
-    counted = [members for group, members in groups.items() if swept or group in TARGETS]
+    counted = [members for group, members in groups.items() if swept or group in FIRST_TARGETS]
     if len(counted) > 1:
         groups["all"] = [r for members in counted for r in members]
     return [

@@ -31,6 +31,8 @@ def measure_all(selected: list[cases.Case], pace: timing.Pace, seconds: float) -
 def run(options: argparse.Namespace) -> int:
     offered = sweep.draw(options.sweep, options.seed, *options.sizes) if options.sweep else cases.discover()
     selected = [case for case in offered if case.matches(options.filters)]
+    if options.publish:
+        selected = [case for case in selected if case.group in cases.TARGETS]
     if not selected:
         print(f"no case matches {options.filters}; --list names them all", file=sys.stderr)
         return 2

@@ -11,14 +11,13 @@ from .cases import Call, Case
 
 @dataclass(frozen=True)
 class Pace:
-    pause: float  # before each contender: OpenMP and BLAS workers keep spinning after their last call
     seconds: float  # of a contender's turn
     rounds: int  # contenders take turns, so that a noisy moment does not fall on one alone
 
 
-FULL = Pace(pause=0.25, seconds=0.12, rounds=3)
-QUICK = Pace(pause=0.0, seconds=0.01, rounds=2)
-LONG = 1.0  # seconds; a call that takes longer needs no warm-up, and evens out noise by itself
+FULL = Pace(seconds=0.04, rounds=3)
+QUICK = Pace(seconds=0.01, rounds=2)
+LONG = 0.2  # seconds; a call that takes longer evens out noise by itself
 
 
 @dataclass(frozen=True)
@@ -57,11 +56,11 @@ def _wait_until_idle() -> None:
 
 
 def _turn(call: Call, pace: Pace) -> list[float]:
-    time.sleep(pace.pause)
-    _wait_until_idle()
-    if (first := _sample(call, 1)) > LONG:
-        return [first]
+    _wait_until_idle()  # OpenMP and BLAS workers keep spinning after their last call
+    call()  # it may compile
     times = [_sample(call, 1)]
+    if times[0] > LONG:
+        return times
     repeats = max(1, int(50e-6 / times[0]))  # so that reading the clock costs nothing
     end = time.perf_counter() + pace.seconds
     while len(times) < 3 or time.perf_counter() < end:

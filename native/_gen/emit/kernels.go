@@ -51,7 +51,8 @@ func (p *Package) Function(file, name string, target *vec.Target, k vec.Kernel) 
 		return twin
 	}
 	if p.twins[text] = name; target.Arch == "" {
-		p.Printf(file, "\nfunc %s%s {\n%s}\n", name, signature, source.Text)
+		// Addresses are integers, as they are in assembly, so Go's checks of pointers would refuse them.
+		p.Printf(file, "\n//go:nocheckptr\nfunc %s%s {\n%s}\n", name, signature, source.Text)
 	} else {
 		p.assemble(file, name, signature, target.Arch, source)
 	}

@@ -117,7 +117,7 @@ func Lookup64(table string, i int) float64 {
 // LoadIf is the value at an address if the condition holds. Otherwise it is 0, and the address is not touched.
 func LoadIf[T any](condition bool, address int) (value T) {
 	if condition {
-		value = *(*T)(unsafe.Add(nil, address))
+		value = **(**T)(unsafe.Pointer(&address))
 	}
 	return value
 }
