@@ -7,6 +7,7 @@ import "math/bits"
 import "unsafe"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), 0
 	if v3 < int(n) {
@@ -49,6 +50,7 @@ func learn1Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float32(0), float32(0), 0
@@ -111,6 +113,7 @@ func learn2Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -192,6 +195,7 @@ func learn3Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -293,6 +297,7 @@ func learn4Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -413,6 +418,7 @@ func learn5Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -552,6 +558,7 @@ func learn6Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -712,6 +719,7 @@ func learn7Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -891,6 +899,7 @@ func learn8Float32(n int, h *float32, e *float32, table *float32, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1, v2, v3 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), 0
 	if v3 < int(n) {
@@ -936,6 +945,7 @@ func learn1Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2, v3, v4, v5 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8))*int(stride))+int(uintptr(unsafe.Pointer(table))), float64(0), float64(0), 0
@@ -1004,6 +1014,7 @@ func learn2Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
@@ -1094,6 +1105,7 @@ func learn3Float64(n int, h *float64, e *float64, table *float64, stride int, ro
 	return -1
 }
 
+//go:nocheckptr
 func learn4Float64(n int, h *float64, e *float64, table *float64, stride int, rows *int, ahead *int, labels uint64, alpha uint64, limit uint64) int {
 	v1 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 0)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))
 	v2 := (*(*int)(unsafe.Add(unsafe.Pointer(rows), 8)) * int(stride)) + int(uintptr(unsafe.Pointer(table)))

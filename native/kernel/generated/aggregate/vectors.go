@@ -5,6 +5,7 @@ package aggregate
 import "math"
 import "unsafe"
 
+//go:nocheckptr
 func dotFloat32(n int, x *float32, y *float32) int {
 	v1, v2, v3, v4, v5, v6 := float64(0), float64(0), float64(0), float64(0), 0, int(n)
 	v6 = v6 + -4
@@ -40,6 +41,7 @@ func dotFloat32(n int, x *float32, y *float32) int {
 	return int(math.Float64bits(((v1 + v2) + (v3 + v4))))
 }
 
+//go:nocheckptr
 func axpyFloat32(n int, alpha uint64, x *float32, y *float32) {
 	v1, v2 := math.Float32frombits(uint32(int(alpha))), 0
 	if v2 < int(n) {
@@ -54,6 +56,7 @@ func axpyFloat32(n int, alpha uint64, x *float32, y *float32) {
 	}
 }
 
+//go:nocheckptr
 func collectFloat32(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int) {
 	v1, v2, v3 := math.Float32frombits(uint32(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
@@ -75,6 +78,7 @@ func collectFloat32(n int, alpha uint64, v *float32, table *float32, stride int,
 	}
 }
 
+//go:nocheckptr
 func spreadFloat32(n int, alpha uint64, v *float32, table *float32, stride int, rows *int, count int) {
 	v1, v2, v3 := math.Float32frombits(uint32(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
@@ -96,9 +100,11 @@ func spreadFloat32(n int, alpha uint64, v *float32, table *float32, stride int, 
 	}
 }
 
+//go:nocheckptr
 func prefetchFloat32(bytes int, row *float32) {
 }
 
+//go:nocheckptr
 func dotFloat64(n int, x *float64, y *float64) int {
 	v1, v2, v3, v4, v5, v6 := float64(0), float64(0), float64(0), float64(0), 0, int(n)
 	v6 = v6 + -4
@@ -133,6 +139,7 @@ func dotFloat64(n int, x *float64, y *float64) int {
 	return int(math.Float64bits(((v1 + v2) + (v3 + v4))))
 }
 
+//go:nocheckptr
 func axpyFloat64(n int, alpha uint64, x *float64, y *float64) {
 	v1, v2 := math.Float64frombits(uint64(int(alpha))), 0
 	if v2 < int(n) {
@@ -147,6 +154,7 @@ func axpyFloat64(n int, alpha uint64, x *float64, y *float64) {
 	}
 }
 
+//go:nocheckptr
 func collectFloat64(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int) {
 	v1, v2, v3 := math.Float64frombits(uint64(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
@@ -168,6 +176,7 @@ func collectFloat64(n int, alpha uint64, v *float64, table *float64, stride int,
 	}
 }
 
+//go:nocheckptr
 func spreadFloat64(n int, alpha uint64, v *float64, table *float64, stride int, rows *int, count int) {
 	v1, v2, v3 := math.Float64frombits(uint64(int(alpha))), int(uintptr(unsafe.Pointer(rows))), int(count)
 	for {
@@ -189,5 +198,6 @@ func spreadFloat64(n int, alpha uint64, v *float64, table *float64, stride int, 
 	}
 }
 
+//go:nocheckptr
 func prefetchFloat64(bytes int, row *float64) {
 }

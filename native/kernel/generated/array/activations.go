@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func tanhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -30,6 +31,7 @@ func tanhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -56,6 +58,7 @@ func tanhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -72,6 +75,7 @@ func cubeDerivativeInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -88,6 +92,7 @@ func cubeDerivativeInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -104,6 +109,7 @@ func cubeDerivativeInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -120,6 +126,7 @@ func cubeDerivativeInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -136,6 +143,7 @@ func cubeDerivativeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -152,6 +160,7 @@ func cubeDerivativeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -168,6 +177,7 @@ func cubeDerivativeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -184,6 +194,7 @@ func cubeDerivativeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -200,6 +211,7 @@ func cubeDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -216,6 +228,7 @@ func cubeDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -233,6 +246,7 @@ func cubeDerivativeFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeDerivativeBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -253,6 +267,7 @@ func cubeDerivativeBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sigmoidFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -277,6 +292,7 @@ func sigmoidFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sigmoidFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -304,6 +320,7 @@ func sigmoidFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sigmoidDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -327,6 +344,7 @@ func sigmoidDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sigmoidDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -353,6 +371,7 @@ func sigmoidDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSigmoidFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -386,6 +405,7 @@ func logSigmoidFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSigmoidFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -424,6 +444,7 @@ func logSigmoidFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSigmoidDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -449,6 +470,7 @@ func logSigmoidDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSigmoidDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -477,6 +499,7 @@ func logSigmoidDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softplusFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -509,6 +532,7 @@ func softplusFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softplusFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -545,6 +569,7 @@ func softplusFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softsignFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -562,6 +587,7 @@ func softsignFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softsignFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -580,6 +606,7 @@ func softsignFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softsignDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -598,6 +625,7 @@ func softsignDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softsignDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -616,6 +644,7 @@ func softsignDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -632,6 +661,7 @@ func hardTanhBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -648,6 +678,7 @@ func hardTanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -664,6 +695,7 @@ func hardTanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -680,6 +712,7 @@ func hardTanhFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -699,6 +732,7 @@ func hardTanhBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -715,6 +749,7 @@ func hardTanhDerivativeBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -731,6 +766,7 @@ func hardTanhDerivativeInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -747,6 +783,7 @@ func hardTanhDerivativeInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -763,6 +800,7 @@ func hardTanhDerivativeInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -779,6 +817,7 @@ func hardTanhDerivativeInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -795,6 +834,7 @@ func hardTanhDerivativeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -811,6 +851,7 @@ func hardTanhDerivativeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -827,6 +868,7 @@ func hardTanhDerivativeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -843,6 +885,7 @@ func hardTanhDerivativeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -860,6 +903,7 @@ func hardTanhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardTanhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -877,6 +921,7 @@ func hardTanhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardSigmoidFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -893,6 +938,7 @@ func hardSigmoidFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardSigmoidFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -909,6 +955,7 @@ func hardSigmoidFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardSigmoidDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -926,6 +973,7 @@ func hardSigmoidDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hardSigmoidDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -943,6 +991,7 @@ func hardSigmoidDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -960,6 +1009,7 @@ func reluBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -977,6 +1027,7 @@ func reluInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -994,6 +1045,7 @@ func reluInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1011,6 +1063,7 @@ func reluInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1028,6 +1081,7 @@ func reluInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1045,6 +1099,7 @@ func reluUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1062,6 +1117,7 @@ func reluUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1079,6 +1135,7 @@ func reluUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1096,6 +1153,7 @@ func reluUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1113,6 +1171,7 @@ func reluFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1130,6 +1189,7 @@ func reluFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluDerivativeFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1147,6 +1207,7 @@ func reluDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reluDerivativeFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1164,6 +1225,7 @@ func reluDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Bool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1180,6 +1242,7 @@ func relu6Bool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Int8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -1196,6 +1259,7 @@ func relu6Int8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Int16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -1212,6 +1276,7 @@ func relu6Int16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Int32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1228,6 +1293,7 @@ func relu6Int32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Int64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1244,6 +1310,7 @@ func relu6Int64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Uint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1260,6 +1327,7 @@ func relu6Uint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Uint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1276,6 +1344,7 @@ func relu6Uint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Uint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1292,6 +1361,7 @@ func relu6Uint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Uint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1308,6 +1378,7 @@ func relu6Uint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1324,6 +1395,7 @@ func relu6Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Float64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1340,6 +1412,7 @@ func relu6Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6Float16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1356,6 +1429,7 @@ func relu6Float16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6BFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1375,6 +1449,7 @@ func relu6BFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1392,6 +1467,7 @@ func relu6DerivativeBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -1408,6 +1484,7 @@ func relu6DerivativeInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -1424,6 +1501,7 @@ func relu6DerivativeInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1440,6 +1518,7 @@ func relu6DerivativeInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1456,6 +1535,7 @@ func relu6DerivativeInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1472,6 +1552,7 @@ func relu6DerivativeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1488,6 +1569,7 @@ func relu6DerivativeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1504,6 +1586,7 @@ func relu6DerivativeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1520,6 +1603,7 @@ func relu6DerivativeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1536,6 +1620,7 @@ func relu6DerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func relu6DerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1552,6 +1637,7 @@ func relu6DerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leakyReluFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1569,6 +1655,7 @@ func leakyReluFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leakyReluFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1586,6 +1673,7 @@ func leakyReluFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leakyReluDerivativeFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1603,6 +1691,7 @@ func leakyReluDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leakyReluDerivativeFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1620,6 +1709,7 @@ func leakyReluDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func eluFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1648,6 +1738,7 @@ func eluFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func eluFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1678,6 +1769,7 @@ func eluFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func eluDerivativeFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1702,6 +1794,7 @@ func eluDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func eluDerivativeFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1729,6 +1822,7 @@ func eluDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func seluFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1756,6 +1850,7 @@ func seluFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func seluFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1785,6 +1880,7 @@ func seluFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func seluDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1808,6 +1904,7 @@ func seluDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func seluDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1835,6 +1932,7 @@ func seluDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func swishFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1863,6 +1961,7 @@ func swishFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func swishFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1893,6 +1992,7 @@ func swishFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func swishDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1922,6 +2022,7 @@ func swishDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func swishDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1954,6 +2055,7 @@ func swishDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mishFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1982,6 +2084,7 @@ func mishFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mishFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2013,6 +2116,7 @@ func mishFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mishDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2044,6 +2148,7 @@ func mishDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mishDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2078,6 +2183,7 @@ func mishDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2110,6 +2216,7 @@ func geluFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2152,6 +2259,7 @@ func geluFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2186,6 +2294,7 @@ func geluDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2230,6 +2339,7 @@ func geluDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluTanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2263,6 +2373,7 @@ func geluTanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluTanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2299,6 +2410,7 @@ func geluTanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluTanhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2334,6 +2446,7 @@ func geluTanhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluTanhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2371,6 +2484,7 @@ func geluTanhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rectifiedTanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2397,6 +2511,7 @@ func rectifiedTanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rectifiedTanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2423,6 +2538,7 @@ func rectifiedTanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rectifiedTanhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2448,6 +2564,7 @@ func rectifiedTanhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rectifiedTanhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2475,6 +2592,7 @@ func rectifiedTanhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rationalTanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2496,6 +2614,7 @@ func rationalTanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rationalTanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2517,6 +2636,7 @@ func rationalTanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rationalTanhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2537,6 +2657,7 @@ func rationalTanhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rationalTanhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2557,6 +2678,7 @@ func rationalTanhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluSigmoidFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2588,6 +2710,7 @@ func geluSigmoidFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluSigmoidFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2621,6 +2744,7 @@ func geluSigmoidFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluSigmoidDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2653,6 +2777,7 @@ func geluSigmoidDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func geluSigmoidDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2687,6 +2812,7 @@ func geluSigmoidDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func scaledTanhFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2717,6 +2843,7 @@ func scaledTanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func scaledTanhFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func addBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -24,6 +25,7 @@ func addBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -41,6 +43,7 @@ func addInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -58,6 +61,7 @@ func addInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -75,6 +79,7 @@ func addInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -92,6 +97,7 @@ func addInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -109,6 +115,7 @@ func addUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -126,6 +133,7 @@ func addUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -143,6 +151,7 @@ func addUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -160,6 +169,7 @@ func addUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -177,6 +187,7 @@ func addFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -194,6 +205,7 @@ func addFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -217,6 +229,7 @@ func addComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -240,6 +253,7 @@ func addComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -257,6 +271,7 @@ func addFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func addBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -277,6 +292,7 @@ func addBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -294,6 +310,7 @@ func subtractInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -311,6 +328,7 @@ func subtractInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -328,6 +346,7 @@ func subtractInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -345,6 +364,7 @@ func subtractInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -362,6 +382,7 @@ func subtractUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -379,6 +400,7 @@ func subtractUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -396,6 +418,7 @@ func subtractUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -413,6 +436,7 @@ func subtractUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -430,6 +454,7 @@ func subtractFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -447,6 +472,7 @@ func subtractFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -470,6 +496,7 @@ func subtractComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -493,6 +520,7 @@ func subtractComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -510,6 +538,7 @@ func subtractFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func subtractBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -530,6 +559,7 @@ func subtractBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -547,6 +577,7 @@ func multiplyBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -564,6 +595,7 @@ func multiplyInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -581,6 +613,7 @@ func multiplyInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -598,6 +631,7 @@ func multiplyInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -615,6 +649,7 @@ func multiplyInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -632,6 +667,7 @@ func multiplyUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -649,6 +685,7 @@ func multiplyUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -666,6 +703,7 @@ func multiplyUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -683,6 +721,7 @@ func multiplyUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -700,6 +739,7 @@ func multiplyFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -717,6 +757,7 @@ func multiplyFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -741,6 +782,7 @@ func multiplyComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -764,6 +806,7 @@ func multiplyComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -781,6 +824,7 @@ func multiplyFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func multiplyBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -801,6 +845,7 @@ func multiplyBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -818,6 +863,7 @@ func divideFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -835,6 +881,7 @@ func divideFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -873,6 +920,7 @@ func divideComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -909,6 +957,7 @@ func divideComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -926,6 +975,7 @@ func divideFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func divideBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -946,6 +996,7 @@ func divideBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maximumComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -971,6 +1022,7 @@ func maximumComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maximumComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -996,6 +1048,7 @@ func maximumComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maximumFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1014,6 +1067,7 @@ func maximumFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maximumBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1035,6 +1089,7 @@ func maximumBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1052,6 +1107,7 @@ func minimumBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1069,6 +1125,7 @@ func minimumInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1086,6 +1143,7 @@ func minimumInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1103,6 +1161,7 @@ func minimumInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1120,6 +1179,7 @@ func minimumInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1137,6 +1197,7 @@ func minimumUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1154,6 +1215,7 @@ func minimumUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1171,6 +1233,7 @@ func minimumUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1188,6 +1251,7 @@ func minimumUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1205,6 +1269,7 @@ func minimumFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1222,6 +1287,7 @@ func minimumFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1247,6 +1313,7 @@ func minimumComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1272,6 +1339,7 @@ func minimumComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1290,6 +1358,7 @@ func minimumFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minimumBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1311,6 +1380,7 @@ func minimumBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1329,6 +1399,7 @@ func modInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1347,6 +1418,7 @@ func modInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1365,6 +1437,7 @@ func modInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1387,6 +1460,7 @@ func modInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1404,6 +1478,7 @@ func modUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1421,6 +1496,7 @@ func modUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1438,6 +1514,7 @@ func modUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1462,6 +1539,7 @@ func modUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1491,6 +1569,7 @@ func modFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func modFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1521,6 +1600,7 @@ func modFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1538,6 +1618,7 @@ func fmodInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1555,6 +1636,7 @@ func fmodInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1572,6 +1654,7 @@ func fmodInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1593,6 +1676,7 @@ func fmodInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1619,6 +1703,7 @@ func fmodFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmodFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1645,6 +1730,7 @@ func fmodFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1665,6 +1751,7 @@ func floorDivideInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1685,6 +1772,7 @@ func floorDivideInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1705,6 +1793,7 @@ func floorDivideInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1729,6 +1818,7 @@ func floorDivideInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1746,6 +1836,7 @@ func floorDivideUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1763,6 +1854,7 @@ func floorDivideUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1780,6 +1872,7 @@ func floorDivideUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1804,6 +1897,7 @@ func floorDivideUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1836,6 +1930,7 @@ func floorDivideFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorDivideFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1868,6 +1963,7 @@ func floorDivideFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logicalAndBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1885,6 +1981,7 @@ func logicalAndBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logicalOrBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1902,6 +1999,7 @@ func logicalOrBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logicalXorBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1919,6 +2017,7 @@ func logicalXorBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1936,6 +2035,7 @@ func bitwiseAndInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1953,6 +2053,7 @@ func bitwiseAndInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1970,6 +2071,7 @@ func bitwiseAndInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1987,6 +2089,7 @@ func bitwiseAndInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2004,6 +2107,7 @@ func bitwiseAndUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2021,6 +2125,7 @@ func bitwiseAndUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2038,6 +2143,7 @@ func bitwiseAndUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseAndUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2055,6 +2161,7 @@ func bitwiseAndUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2072,6 +2179,7 @@ func bitwiseOrInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2089,6 +2197,7 @@ func bitwiseOrInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2106,6 +2215,7 @@ func bitwiseOrInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2123,6 +2233,7 @@ func bitwiseOrInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2140,6 +2251,7 @@ func bitwiseOrUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2157,6 +2269,7 @@ func bitwiseOrUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2174,6 +2287,7 @@ func bitwiseOrUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseOrUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2191,6 +2305,7 @@ func bitwiseOrUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2208,6 +2323,7 @@ func bitwiseXorInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2225,6 +2341,7 @@ func bitwiseXorInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2242,6 +2359,7 @@ func bitwiseXorInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2259,6 +2377,7 @@ func bitwiseXorInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2276,6 +2395,7 @@ func bitwiseXorUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2293,6 +2413,7 @@ func bitwiseXorUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2310,6 +2431,7 @@ func bitwiseXorUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseXorUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2327,6 +2449,7 @@ func bitwiseXorUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2344,6 +2467,7 @@ func leftShiftInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2361,6 +2485,7 @@ func leftShiftInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2378,6 +2503,7 @@ func leftShiftInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2395,6 +2521,7 @@ func leftShiftInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2412,6 +2539,7 @@ func leftShiftUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2429,6 +2557,7 @@ func leftShiftUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2446,6 +2575,7 @@ func leftShiftUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func leftShiftUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2463,6 +2593,7 @@ func leftShiftUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2480,6 +2611,7 @@ func rightShiftInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2497,6 +2629,7 @@ func rightShiftInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2514,6 +2647,7 @@ func rightShiftInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2531,6 +2665,7 @@ func rightShiftInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2548,6 +2683,7 @@ func rightShiftUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2565,6 +2701,7 @@ func rightShiftUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2582,6 +2719,7 @@ func rightShiftUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rightShiftUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2599,6 +2737,7 @@ func rightShiftUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2617,6 +2756,7 @@ func squaredDifferenceInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2635,6 +2775,7 @@ func squaredDifferenceInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2653,6 +2794,7 @@ func squaredDifferenceInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2671,6 +2813,7 @@ func squaredDifferenceInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2689,6 +2832,7 @@ func squaredDifferenceUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2707,6 +2851,7 @@ func squaredDifferenceUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2725,6 +2870,7 @@ func squaredDifferenceUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2743,6 +2889,7 @@ func squaredDifferenceUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2761,6 +2908,7 @@ func squaredDifferenceFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2779,6 +2927,7 @@ func squaredDifferenceFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2797,6 +2946,7 @@ func squaredDifferenceFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squaredDifferenceBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2818,6 +2968,7 @@ func squaredDifferenceBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func safeDivideFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2835,6 +2986,7 @@ func safeDivideFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func safeDivideFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2852,6 +3004,7 @@ func safeDivideFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func safeDivideFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2870,6 +3023,7 @@ func safeDivideFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func safeDivideBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2891,6 +3045,7 @@ func safeDivideBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2911,6 +3066,7 @@ func axpyInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2931,6 +3087,7 @@ func axpyInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2951,6 +3108,7 @@ func axpyInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2971,6 +3129,7 @@ func axpyInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2991,6 +3150,7 @@ func axpyUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3011,6 +3171,7 @@ func axpyUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3031,6 +3192,7 @@ func axpyUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3051,6 +3213,7 @@ func axpyUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3071,6 +3234,7 @@ func axpyFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3091,6 +3255,7 @@ func axpyFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3121,6 +3286,7 @@ func axpyComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func axpyComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3150,6 +3316,7 @@ func axpyComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -3168,6 +3335,7 @@ func absMaximumBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -3185,6 +3353,7 @@ func absMaximumInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -3203,6 +3372,7 @@ func absMaximumInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -3221,6 +3391,7 @@ func absMaximumInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -3239,6 +3410,7 @@ func absMaximumInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -3256,6 +3428,7 @@ func absMaximumUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3273,6 +3446,7 @@ func absMaximumUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -3290,6 +3464,7 @@ func absMaximumUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -3307,6 +3482,7 @@ func absMaximumUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3325,6 +3501,7 @@ func absMaximumFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMaximumFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3343,6 +3520,7 @@ func absMaximumFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -3361,6 +3539,7 @@ func absMinimumBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -3378,6 +3557,7 @@ func absMinimumInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -3396,6 +3576,7 @@ func absMinimumInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -3414,6 +3595,7 @@ func absMinimumInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -3432,6 +3614,7 @@ func absMinimumInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -3449,6 +3632,7 @@ func absMinimumUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3466,6 +3650,7 @@ func absMinimumUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -3483,6 +3668,7 @@ func absMinimumUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -3500,6 +3686,7 @@ func absMinimumUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3518,6 +3705,7 @@ func absMinimumFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinimumFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3536,6 +3724,7 @@ func absMinimumFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3553,6 +3742,7 @@ func fmaxFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3570,6 +3760,7 @@ func fmaxFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3595,6 +3786,7 @@ func fmaxComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3620,6 +3812,7 @@ func fmaxComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3638,6 +3831,7 @@ func fmaxFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fmaxBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3659,6 +3853,7 @@ func fmaxBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3676,6 +3871,7 @@ func fminFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3693,6 +3889,7 @@ func fminFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3718,6 +3915,7 @@ func fminComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3743,6 +3941,7 @@ func fminComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3761,6 +3960,7 @@ func fminFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fminBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3782,6 +3982,7 @@ func fminBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -3799,6 +4000,7 @@ func truncateDivideInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -3816,6 +4018,7 @@ func truncateDivideInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -3833,6 +4036,7 @@ func truncateDivideInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -3854,6 +4058,7 @@ func truncateDivideInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3871,6 +4076,7 @@ func truncateDivideFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -3888,6 +4094,7 @@ func truncateDivideFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3905,6 +4112,7 @@ func truncateDivideFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncateDivideBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -3926,6 +4134,7 @@ func truncateDivideBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ieeeRemainderFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3955,6 +4164,7 @@ func ieeeRemainderFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ieeeRemainderFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64

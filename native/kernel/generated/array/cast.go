@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func castBoolToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -23,6 +24,7 @@ func castBoolToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -39,6 +41,7 @@ func castBoolToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -55,6 +58,7 @@ func castBoolToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -71,6 +75,7 @@ func castBoolToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -87,6 +92,7 @@ func castBoolToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -103,6 +109,7 @@ func castBoolToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -119,6 +126,7 @@ func castBoolToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -135,6 +143,7 @@ func castBoolToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -154,6 +163,7 @@ func castBoolToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -170,6 +180,7 @@ func castBoolToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -186,6 +197,7 @@ func castBoolToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -203,6 +215,7 @@ func castBoolToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBoolToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -220,6 +233,7 @@ func castBoolToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -236,6 +250,7 @@ func castInt8ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -252,6 +267,7 @@ func castInt8ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -268,6 +284,7 @@ func castInt8ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -284,6 +301,7 @@ func castInt8ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -300,6 +318,7 @@ func castInt8ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -316,6 +335,7 @@ func castInt8ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -332,6 +352,7 @@ func castInt8ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -348,6 +369,7 @@ func castInt8ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -364,6 +386,7 @@ func castInt8ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -383,6 +406,7 @@ func castInt8ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -399,6 +423,7 @@ func castInt8ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -415,6 +440,7 @@ func castInt8ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -432,6 +458,7 @@ func castInt8ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt8ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -449,6 +476,7 @@ func castInt8ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -465,6 +493,7 @@ func castUint8ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -481,6 +510,7 @@ func castUint8ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -497,6 +527,7 @@ func castUint8ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -513,6 +544,7 @@ func castUint8ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -529,6 +561,7 @@ func castUint8ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -545,6 +578,7 @@ func castUint8ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -561,6 +595,7 @@ func castUint8ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -577,6 +612,7 @@ func castUint8ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -593,6 +629,7 @@ func castUint8ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -612,6 +649,7 @@ func castUint8ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -628,6 +666,7 @@ func castUint8ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -644,6 +683,7 @@ func castUint8ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -661,6 +701,7 @@ func castUint8ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint8ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -678,6 +719,7 @@ func castUint8ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -694,6 +736,7 @@ func castInt16ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -710,6 +753,7 @@ func castInt16ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -726,6 +770,7 @@ func castInt16ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -742,6 +787,7 @@ func castInt16ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -758,6 +804,7 @@ func castInt16ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -774,6 +821,7 @@ func castInt16ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -790,6 +838,7 @@ func castInt16ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -806,6 +855,7 @@ func castInt16ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -822,6 +872,7 @@ func castInt16ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -841,6 +892,7 @@ func castInt16ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -857,6 +909,7 @@ func castInt16ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -873,6 +926,7 @@ func castInt16ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -890,6 +944,7 @@ func castInt16ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt16ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -907,6 +962,7 @@ func castInt16ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -923,6 +979,7 @@ func castUint16ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -939,6 +996,7 @@ func castUint16ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -955,6 +1013,7 @@ func castUint16ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -971,6 +1030,7 @@ func castUint16ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -987,6 +1047,7 @@ func castUint16ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1003,6 +1064,7 @@ func castUint16ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1019,6 +1081,7 @@ func castUint16ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1035,6 +1098,7 @@ func castUint16ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1051,6 +1115,7 @@ func castUint16ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1070,6 +1135,7 @@ func castUint16ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1086,6 +1152,7 @@ func castUint16ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1102,6 +1169,7 @@ func castUint16ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1119,6 +1187,7 @@ func castUint16ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint16ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1136,6 +1205,7 @@ func castUint16ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1152,6 +1222,7 @@ func castInt32ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1168,6 +1239,7 @@ func castInt32ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1184,6 +1256,7 @@ func castInt32ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1200,6 +1273,7 @@ func castInt32ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1216,6 +1290,7 @@ func castInt32ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1232,6 +1307,7 @@ func castInt32ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1248,6 +1324,7 @@ func castInt32ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1264,6 +1341,7 @@ func castInt32ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1285,6 +1363,7 @@ func castInt32ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1308,6 +1387,7 @@ func castInt32ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1324,6 +1404,7 @@ func castInt32ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1340,6 +1421,7 @@ func castInt32ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1357,6 +1439,7 @@ func castInt32ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt32ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1374,6 +1457,7 @@ func castInt32ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1390,6 +1474,7 @@ func castUint32ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1406,6 +1491,7 @@ func castUint32ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1422,6 +1508,7 @@ func castUint32ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1438,6 +1525,7 @@ func castUint32ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1454,6 +1542,7 @@ func castUint32ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1470,6 +1559,7 @@ func castUint32ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1486,6 +1576,7 @@ func castUint32ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1502,6 +1593,7 @@ func castUint32ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1523,6 +1615,7 @@ func castUint32ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1546,6 +1639,7 @@ func castUint32ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1562,6 +1656,7 @@ func castUint32ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1578,6 +1673,7 @@ func castUint32ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1595,6 +1691,7 @@ func castUint32ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint32ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1612,6 +1709,7 @@ func castUint32ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1628,6 +1726,7 @@ func castInt64ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1644,6 +1743,7 @@ func castInt64ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1660,6 +1760,7 @@ func castInt64ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1676,6 +1777,7 @@ func castInt64ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1692,6 +1794,7 @@ func castInt64ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1708,6 +1811,7 @@ func castInt64ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1724,6 +1828,7 @@ func castInt64ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1740,6 +1845,7 @@ func castInt64ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1762,6 +1868,7 @@ func castInt64ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1786,6 +1893,7 @@ func castInt64ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1802,6 +1910,7 @@ func castInt64ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1818,6 +1927,7 @@ func castInt64ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1835,6 +1945,7 @@ func castInt64ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castInt64ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1852,6 +1963,7 @@ func castInt64ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1868,6 +1980,7 @@ func castUint64ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1884,6 +1997,7 @@ func castUint64ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1900,6 +2014,7 @@ func castUint64ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1916,6 +2031,7 @@ func castUint64ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1932,6 +2048,7 @@ func castUint64ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1948,6 +2065,7 @@ func castUint64ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1964,6 +2082,7 @@ func castUint64ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1980,6 +2099,7 @@ func castUint64ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2002,6 +2122,7 @@ func castUint64ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2026,6 +2147,7 @@ func castUint64ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2042,6 +2164,7 @@ func castUint64ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2058,6 +2181,7 @@ func castUint64ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2075,6 +2199,7 @@ func castUint64ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castUint64ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2092,6 +2217,7 @@ func castUint64ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2108,6 +2234,7 @@ func castFloat16ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2124,6 +2251,7 @@ func castFloat16ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2140,6 +2268,7 @@ func castFloat16ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2156,6 +2285,7 @@ func castFloat16ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2172,6 +2302,7 @@ func castFloat16ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2188,6 +2319,7 @@ func castFloat16ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2204,6 +2336,7 @@ func castFloat16ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2220,6 +2353,7 @@ func castFloat16ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2238,6 +2372,7 @@ func castFloat16ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2257,6 +2392,7 @@ func castFloat16ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2273,6 +2409,7 @@ func castFloat16ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2289,6 +2426,7 @@ func castFloat16ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2306,6 +2444,7 @@ func castFloat16ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat16ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2323,6 +2462,7 @@ func castFloat16ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2339,6 +2479,7 @@ func castBFloat16ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2355,6 +2496,7 @@ func castBFloat16ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2371,6 +2513,7 @@ func castBFloat16ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2387,6 +2530,7 @@ func castBFloat16ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2403,6 +2547,7 @@ func castBFloat16ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2419,6 +2564,7 @@ func castBFloat16ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2435,6 +2581,7 @@ func castBFloat16ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2451,6 +2598,7 @@ func castBFloat16ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2469,6 +2617,7 @@ func castBFloat16ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2485,6 +2634,7 @@ func castBFloat16ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2501,6 +2651,7 @@ func castBFloat16ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2517,6 +2668,7 @@ func castBFloat16ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2534,6 +2686,7 @@ func castBFloat16ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castBFloat16ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2551,6 +2704,7 @@ func castBFloat16ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2567,6 +2721,7 @@ func castFloat32ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2583,6 +2738,7 @@ func castFloat32ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2599,6 +2755,7 @@ func castFloat32ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2615,6 +2772,7 @@ func castFloat32ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2631,6 +2789,7 @@ func castFloat32ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2647,6 +2806,7 @@ func castFloat32ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2663,6 +2823,7 @@ func castFloat32ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2679,6 +2840,7 @@ func castFloat32ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2697,6 +2859,7 @@ func castFloat32ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2713,6 +2876,7 @@ func castFloat32ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2731,6 +2895,7 @@ func castFloat32ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2747,6 +2912,7 @@ func castFloat32ToFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2764,6 +2930,7 @@ func castFloat32ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat32ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2781,6 +2948,7 @@ func castFloat32ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2797,6 +2965,7 @@ func castFloat64ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2813,6 +2982,7 @@ func castFloat64ToInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2829,6 +2999,7 @@ func castFloat64ToUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2845,6 +3016,7 @@ func castFloat64ToInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2861,6 +3033,7 @@ func castFloat64ToUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2877,6 +3050,7 @@ func castFloat64ToInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2893,6 +3067,7 @@ func castFloat64ToUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2909,6 +3084,7 @@ func castFloat64ToInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2926,6 +3102,7 @@ func castFloat64ToUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2944,6 +3121,7 @@ func castFloat64ToFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2966,6 +3144,7 @@ func castFloat64ToBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2982,6 +3161,7 @@ func castFloat64ToFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2999,6 +3179,7 @@ func castFloat64ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castFloat64ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3016,6 +3197,7 @@ func castFloat64ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castComplex64ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3034,6 +3216,7 @@ func castComplex64ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castComplex64ToComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3053,6 +3236,7 @@ func castComplex64ToComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castComplex128ToBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3071,6 +3255,7 @@ func castComplex128ToBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func castComplex128ToComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3090,6 +3275,7 @@ func castComplex128ToComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func order(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64

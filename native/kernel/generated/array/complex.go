@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func conjFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -23,6 +24,7 @@ func conjFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func conjFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -39,6 +41,7 @@ func conjFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func conjComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -58,6 +61,7 @@ func conjComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func conjComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -77,6 +81,7 @@ func conjComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func conjFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -93,6 +98,7 @@ func conjFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func conjBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -112,6 +118,7 @@ func conjBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -124,6 +131,7 @@ func imagInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -136,6 +144,7 @@ func imagInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -148,6 +157,7 @@ func imagInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -160,6 +170,7 @@ func imagInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -172,6 +183,7 @@ func imagUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -184,6 +196,7 @@ func imagUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -196,6 +209,7 @@ func imagUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -208,6 +222,7 @@ func imagFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -220,6 +235,7 @@ func imagFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -236,6 +252,7 @@ func imagComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -252,6 +269,7 @@ func imagComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -265,6 +283,7 @@ func imagFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func imagBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -279,6 +298,7 @@ func imagBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func angleFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -296,6 +316,7 @@ func angleFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func angleFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -313,6 +334,7 @@ func angleFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func angleComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -342,6 +364,7 @@ func angleComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func angleComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func equalBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -24,6 +25,7 @@ func equalBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -41,6 +43,7 @@ func equalInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -58,6 +61,7 @@ func equalInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -75,6 +79,7 @@ func equalInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -92,6 +97,7 @@ func equalInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -109,6 +115,7 @@ func equalUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -126,6 +133,7 @@ func equalUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -143,6 +151,7 @@ func equalUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -160,6 +169,7 @@ func equalUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -177,6 +187,7 @@ func equalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -194,6 +205,7 @@ func equalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -216,6 +228,7 @@ func equalComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -238,6 +251,7 @@ func equalComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -255,6 +269,7 @@ func equalFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func equalBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -273,6 +288,7 @@ func equalBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -290,6 +306,7 @@ func notEqualBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -307,6 +324,7 @@ func notEqualInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -324,6 +342,7 @@ func notEqualInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -341,6 +360,7 @@ func notEqualInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -358,6 +378,7 @@ func notEqualInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -375,6 +396,7 @@ func notEqualUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -392,6 +414,7 @@ func notEqualUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -409,6 +432,7 @@ func notEqualUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -426,6 +450,7 @@ func notEqualUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -443,6 +468,7 @@ func notEqualFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -460,6 +486,7 @@ func notEqualFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -482,6 +509,7 @@ func notEqualComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -504,6 +532,7 @@ func notEqualComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -521,6 +550,7 @@ func notEqualFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func notEqualBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -539,6 +569,7 @@ func notEqualBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -556,6 +587,7 @@ func lessBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -573,6 +605,7 @@ func lessInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -590,6 +623,7 @@ func lessInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -607,6 +641,7 @@ func lessInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -624,6 +659,7 @@ func lessInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -641,6 +677,7 @@ func lessUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -658,6 +695,7 @@ func lessUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -675,6 +713,7 @@ func lessUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -692,6 +731,7 @@ func lessUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -709,6 +749,7 @@ func lessFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -726,6 +767,7 @@ func lessFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -750,6 +792,7 @@ func lessComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -774,6 +817,7 @@ func lessComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -791,6 +835,7 @@ func lessFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -809,6 +854,7 @@ func lessBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -826,6 +872,7 @@ func lessEqualBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -843,6 +890,7 @@ func lessEqualInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -860,6 +908,7 @@ func lessEqualInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -877,6 +926,7 @@ func lessEqualInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -894,6 +944,7 @@ func lessEqualInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -911,6 +962,7 @@ func lessEqualUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -928,6 +980,7 @@ func lessEqualUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -945,6 +998,7 @@ func lessEqualUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -962,6 +1016,7 @@ func lessEqualUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -979,6 +1034,7 @@ func lessEqualFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -996,6 +1052,7 @@ func lessEqualFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1018,6 +1075,7 @@ func lessEqualComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1040,6 +1098,7 @@ func lessEqualComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1057,6 +1116,7 @@ func lessEqualFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lessEqualBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1075,6 +1135,7 @@ func lessEqualBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1092,6 +1153,7 @@ func greaterBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1109,6 +1171,7 @@ func greaterInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1126,6 +1189,7 @@ func greaterInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1143,6 +1207,7 @@ func greaterInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1160,6 +1225,7 @@ func greaterInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1177,6 +1243,7 @@ func greaterUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1194,6 +1261,7 @@ func greaterUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1211,6 +1279,7 @@ func greaterUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1228,6 +1297,7 @@ func greaterFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1245,6 +1315,7 @@ func greaterFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1269,6 +1340,7 @@ func greaterComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1293,6 +1365,7 @@ func greaterComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1310,6 +1383,7 @@ func greaterFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1328,6 +1402,7 @@ func greaterBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1345,6 +1420,7 @@ func greaterEqualBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -1362,6 +1438,7 @@ func greaterEqualInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -1379,6 +1456,7 @@ func greaterEqualInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -1396,6 +1474,7 @@ func greaterEqualInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -1413,6 +1492,7 @@ func greaterEqualInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -1430,6 +1510,7 @@ func greaterEqualUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1447,6 +1528,7 @@ func greaterEqualUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1464,6 +1546,7 @@ func greaterEqualUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -1481,6 +1564,7 @@ func greaterEqualUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1498,6 +1582,7 @@ func greaterEqualFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1515,6 +1600,7 @@ func greaterEqualFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -1537,6 +1623,7 @@ func greaterEqualComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1559,6 +1646,7 @@ func greaterEqualComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1576,6 +1664,7 @@ func greaterEqualFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func greaterEqualBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1594,6 +1683,7 @@ func greaterEqualBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1615,6 +1705,7 @@ func withinBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1636,6 +1727,7 @@ func withinInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1657,6 +1749,7 @@ func withinInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1678,6 +1771,7 @@ func withinInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1699,6 +1793,7 @@ func withinInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1719,6 +1814,7 @@ func withinUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1739,6 +1835,7 @@ func withinUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1759,6 +1856,7 @@ func withinUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1779,6 +1877,7 @@ func withinUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1799,6 +1898,7 @@ func withinFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func withinFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1820,6 +1920,7 @@ func withinFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1841,6 +1942,7 @@ func beyondBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1862,6 +1964,7 @@ func beyondInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1883,6 +1986,7 @@ func beyondInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1904,6 +2008,7 @@ func beyondInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1925,6 +2030,7 @@ func beyondInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1945,6 +2051,7 @@ func beyondUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1965,6 +2072,7 @@ func beyondUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1985,6 +2093,7 @@ func beyondUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2005,6 +2114,7 @@ func beyondUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2025,6 +2135,7 @@ func beyondFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func beyondFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2046,6 +2157,7 @@ func beyondFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2063,6 +2175,7 @@ func absLessInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2080,6 +2193,7 @@ func absLessInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2097,6 +2211,7 @@ func absLessInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2114,6 +2229,7 @@ func absLessInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2131,6 +2247,7 @@ func absLessFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2148,6 +2265,7 @@ func absLessFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2166,6 +2284,7 @@ func absLessFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2184,6 +2303,7 @@ func absLessBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2201,6 +2321,7 @@ func absLessEqualInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2218,6 +2339,7 @@ func absLessEqualInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2235,6 +2357,7 @@ func absLessEqualInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2252,6 +2375,7 @@ func absLessEqualInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2269,6 +2393,7 @@ func absLessEqualFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2287,6 +2412,7 @@ func absLessEqualFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2305,6 +2431,7 @@ func absLessEqualFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absLessEqualBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2323,6 +2450,7 @@ func absLessEqualBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2340,6 +2468,7 @@ func absGreaterInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2357,6 +2486,7 @@ func absGreaterInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2374,6 +2504,7 @@ func absGreaterInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2391,6 +2522,7 @@ func absGreaterInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2408,6 +2540,7 @@ func absGreaterFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2425,6 +2558,7 @@ func absGreaterFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2443,6 +2577,7 @@ func absGreaterFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2461,6 +2596,7 @@ func absGreaterBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2478,6 +2614,7 @@ func absGreaterEqualInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2495,6 +2632,7 @@ func absGreaterEqualInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2512,6 +2650,7 @@ func absGreaterEqualInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2529,6 +2668,7 @@ func absGreaterEqualInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2546,6 +2686,7 @@ func absGreaterEqualFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2564,6 +2705,7 @@ func absGreaterEqualFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2582,6 +2724,7 @@ func absGreaterEqualFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absGreaterEqualBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2600,6 +2743,7 @@ func absGreaterEqualBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2621,6 +2765,7 @@ func compareAndSetBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2641,6 +2786,7 @@ func compareAndSetInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2661,6 +2807,7 @@ func compareAndSetInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2681,6 +2828,7 @@ func compareAndSetInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2701,6 +2849,7 @@ func compareAndSetInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2721,6 +2870,7 @@ func compareAndSetUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2741,6 +2891,7 @@ func compareAndSetUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2761,6 +2912,7 @@ func compareAndSetUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2781,6 +2933,7 @@ func compareAndSetUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2801,6 +2954,7 @@ func compareAndSetFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2821,6 +2975,7 @@ func compareAndSetFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2849,6 +3004,7 @@ func compareAndSetComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func compareAndSetComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

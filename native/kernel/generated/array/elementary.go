@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func sqrtFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -23,6 +24,7 @@ func sqrtFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sqrtFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -39,6 +41,7 @@ func sqrtFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sqrtComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -71,6 +74,7 @@ func sqrtComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sqrtComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -103,6 +107,7 @@ func sqrtComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sqrtFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -119,6 +124,7 @@ func sqrtFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sqrtBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -138,6 +144,7 @@ func sqrtBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rsqrtFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -154,6 +161,7 @@ func rsqrtFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rsqrtFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -170,6 +178,7 @@ func rsqrtFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rsqrtFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -186,6 +195,7 @@ func rsqrtFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rsqrtBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -205,6 +215,7 @@ func rsqrtBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -227,6 +238,7 @@ func expFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -253,6 +265,7 @@ func expFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -360,6 +373,7 @@ func expComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -465,6 +479,7 @@ func expComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expm1Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -491,6 +506,7 @@ func expm1Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expm1Float64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -520,6 +536,7 @@ func expm1Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expm1Complex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -619,6 +636,7 @@ func expm1Complex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func expm1Complex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -716,6 +734,7 @@ func expm1Complex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -741,6 +760,7 @@ func logFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -771,6 +791,7 @@ func logFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -840,6 +861,7 @@ func logComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -908,6 +930,7 @@ func logComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log2Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -933,6 +956,7 @@ func log2Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log2Float64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -963,6 +987,7 @@ func log2Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log2Complex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1032,6 +1057,7 @@ func log2Complex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log2Complex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1100,6 +1126,7 @@ func log2Complex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log10Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1125,6 +1152,7 @@ func log10Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log10Float64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1156,6 +1184,7 @@ func log10Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log10Complex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1227,6 +1256,7 @@ func log10Complex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log10Complex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1297,6 +1327,7 @@ func log10Complex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log1pFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1328,6 +1359,7 @@ func log1pFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log1pFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1362,6 +1394,7 @@ func log1pFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log1pComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1432,6 +1465,7 @@ func log1pComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func log1pComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1500,6 +1534,7 @@ func log1pComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1530,6 +1565,7 @@ func sinFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1564,6 +1600,7 @@ func sinFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1627,6 +1664,7 @@ func sinComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1689,6 +1727,7 @@ func sinComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cosFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1718,6 +1757,7 @@ func cosFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cosFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1751,6 +1791,7 @@ func cosFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cosComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1815,6 +1856,7 @@ func cosComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cosComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1879,6 +1921,7 @@ func cosComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1911,6 +1954,7 @@ func tanFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1946,6 +1990,7 @@ func tanFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2012,6 +2057,7 @@ func tanComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2077,6 +2123,7 @@ func tanComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2102,6 +2149,7 @@ func arcsinFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2131,6 +2179,7 @@ func arcsinFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2220,6 +2269,7 @@ func arcsinComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2307,6 +2357,7 @@ func arcsinComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccosFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2333,6 +2384,7 @@ func arccosFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccosFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2362,6 +2414,7 @@ func arccosFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccosComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2452,6 +2505,7 @@ func arccosComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccosComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2541,6 +2595,7 @@ func arccosComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2567,6 +2622,7 @@ func arctanFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2598,6 +2654,7 @@ func arctanFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2672,6 +2729,7 @@ func arctanComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2744,6 +2802,7 @@ func arctanComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2772,6 +2831,7 @@ func sinhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2803,6 +2863,7 @@ func sinhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinhComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2866,6 +2927,7 @@ func sinhComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func sinhComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2928,6 +2990,7 @@ func sinhComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func coshFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2954,6 +3017,7 @@ func coshFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func coshFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2983,6 +3047,7 @@ func coshFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func coshComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3048,6 +3113,7 @@ func coshComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func coshComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3111,6 +3177,7 @@ func coshComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3137,6 +3204,7 @@ func tanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3163,6 +3231,7 @@ func tanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanhComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3229,6 +3298,7 @@ func tanhComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanhComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3294,6 +3364,7 @@ func tanhComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3330,6 +3401,7 @@ func arcsinhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3369,6 +3441,7 @@ func arcsinhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3458,6 +3531,7 @@ func arcsinhComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3545,6 +3619,7 @@ func arcsinhComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3577,6 +3652,7 @@ func arccoshFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3611,6 +3687,7 @@ func arccoshFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3702,6 +3779,7 @@ func arccoshComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3791,6 +3869,7 @@ func arccoshComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanhFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3825,6 +3904,7 @@ func arctanhFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanhFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -3862,6 +3942,7 @@ func arctanhFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanhComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -3936,6 +4017,7 @@ func arctanhComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctanhComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4008,6 +4090,7 @@ func arctanhComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func erfFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4040,6 +4123,7 @@ func erfFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func erfFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4083,6 +4167,7 @@ func erfFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func erfcFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4116,6 +4201,7 @@ func erfcFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func erfcFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4161,6 +4247,7 @@ func erfcFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exp2Float32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4184,6 +4271,7 @@ func exp2Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exp2Float64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4211,6 +4299,7 @@ func exp2Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exp2Complex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4322,6 +4411,7 @@ func exp2Complex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exp2Complex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4431,6 +4521,7 @@ func exp2Complex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cbrtFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4465,6 +4556,7 @@ func cbrtFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cbrtFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4504,6 +4596,7 @@ func cbrtFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func degreesFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4520,6 +4613,7 @@ func degreesFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func degreesFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4536,6 +4630,7 @@ func degreesFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func degreesFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -4552,6 +4647,7 @@ func degreesFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func degreesBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -4571,6 +4667,7 @@ func degreesBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func radiansFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4587,6 +4684,7 @@ func radiansFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func radiansFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4603,6 +4701,7 @@ func radiansFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func radiansFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -4619,6 +4718,7 @@ func radiansFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func radiansBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -4638,6 +4738,7 @@ func radiansBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4671,6 +4772,7 @@ func tanDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func tanDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4707,6 +4809,7 @@ func tanDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4725,6 +4828,7 @@ func arcsinhDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arcsinhDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4743,6 +4847,7 @@ func arcsinhDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshDerivativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -4760,6 +4865,7 @@ func arccoshDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arccoshDerivativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -4777,6 +4883,7 @@ func arccoshDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -4802,6 +4909,7 @@ func powerInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -4827,6 +4935,7 @@ func powerInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -4853,6 +4962,7 @@ func powerInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -4880,6 +4990,7 @@ func powerInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -4905,6 +5016,7 @@ func powerUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -4928,6 +5040,7 @@ func powerUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -4952,6 +5065,7 @@ func powerUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -4977,6 +5091,7 @@ func powerUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5026,6 +5141,7 @@ func powerFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5082,6 +5198,7 @@ func powerFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerComplex64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5106,6 +5223,7 @@ func powerComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerComplex128(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5130,6 +5248,7 @@ func powerComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctan2Float32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5158,6 +5277,7 @@ func arctan2Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func arctan2Float64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5191,6 +5311,7 @@ func arctan2Float64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func xlogyFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5218,6 +5339,7 @@ func xlogyFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func xlogyFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5249,6 +5371,7 @@ func xlogyFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerDerivativeFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5308,6 +5431,7 @@ func powerDerivativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func powerDerivativeFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5375,6 +5499,7 @@ func powerDerivativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logBaseFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5411,6 +5536,7 @@ func logBaseFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logBaseFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5455,6 +5581,7 @@ func logBaseFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hypotFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5481,6 +5608,7 @@ func hypotFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func hypotFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5507,6 +5635,7 @@ func hypotFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logaddexpFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5544,6 +5673,7 @@ func logaddexpFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logaddexpFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -5585,6 +5715,7 @@ func logaddexpFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logaddexp2Float32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -5620,6 +5751,7 @@ func logaddexp2Float32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logaddexp2Float64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64

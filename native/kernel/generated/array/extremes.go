@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func maxBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -18,6 +19,7 @@ func maxBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -42,6 +44,7 @@ func maxBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -69,6 +72,7 @@ func maxBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -81,6 +85,7 @@ func maxBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxBoolFinish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -94,6 +99,7 @@ func maxBoolFinish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -105,6 +111,7 @@ func maxInt8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -129,6 +136,7 @@ func maxInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -156,6 +164,7 @@ func maxInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt8Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -168,6 +177,7 @@ func maxInt8Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt8Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -181,6 +191,7 @@ func maxInt8Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -192,6 +203,7 @@ func maxInt16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -216,6 +228,7 @@ func maxInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -243,6 +256,7 @@ func maxInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -255,6 +269,7 @@ func maxInt16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -268,6 +283,7 @@ func maxInt16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -279,6 +295,7 @@ func maxInt32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -303,6 +320,7 @@ func maxInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -330,6 +348,7 @@ func maxInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -342,6 +361,7 @@ func maxInt32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -355,6 +375,7 @@ func maxInt32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -366,6 +387,7 @@ func maxInt64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -390,6 +412,7 @@ func maxInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -417,6 +440,7 @@ func maxInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -429,6 +453,7 @@ func maxInt64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -453,6 +478,7 @@ func maxUint8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -480,6 +506,7 @@ func maxUint8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -491,6 +518,7 @@ func maxUint16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -515,6 +543,7 @@ func maxUint16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -542,6 +571,7 @@ func maxUint16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -554,6 +584,7 @@ func maxUint16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -567,6 +598,7 @@ func maxUint16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -578,6 +610,7 @@ func maxUint32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -602,6 +635,7 @@ func maxUint32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -629,6 +663,7 @@ func maxUint32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -641,6 +676,7 @@ func maxUint32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -654,6 +690,7 @@ func maxUint32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -678,6 +715,7 @@ func maxUint64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -705,6 +743,7 @@ func maxUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxUint64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -717,6 +756,7 @@ func maxUint64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -743,6 +783,7 @@ func maxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -771,6 +812,7 @@ func maxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -784,6 +826,7 @@ func maxFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -797,6 +840,7 @@ func maxFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -823,6 +867,7 @@ func maxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -851,6 +896,7 @@ func maxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -864,6 +910,7 @@ func maxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -876,6 +923,7 @@ func maxComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -907,6 +955,7 @@ func maxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -938,6 +987,7 @@ func maxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -954,6 +1004,7 @@ func maxComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -968,6 +1019,7 @@ func maxComplex64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -981,6 +1033,7 @@ func maxComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1013,6 +1066,7 @@ func maxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1046,6 +1100,7 @@ func maxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1064,6 +1119,7 @@ func maxComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1075,6 +1131,7 @@ func minBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1099,6 +1156,7 @@ func minBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1126,6 +1184,7 @@ func minBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1138,6 +1197,7 @@ func minBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1149,6 +1209,7 @@ func minInt8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1173,6 +1234,7 @@ func minInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1200,6 +1262,7 @@ func minInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt8Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1212,6 +1275,7 @@ func minInt8Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1223,6 +1287,7 @@ func minInt16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1247,6 +1312,7 @@ func minInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1274,6 +1340,7 @@ func minInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1286,6 +1353,7 @@ func minInt16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1297,6 +1365,7 @@ func minInt32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1321,6 +1390,7 @@ func minInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1348,6 +1418,7 @@ func minInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1360,6 +1431,7 @@ func minInt32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1371,6 +1443,7 @@ func minInt64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1395,6 +1468,7 @@ func minInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1422,6 +1496,7 @@ func minInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1434,6 +1509,7 @@ func minInt64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1445,6 +1521,7 @@ func minUint8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1469,6 +1546,7 @@ func minUint8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1496,6 +1574,7 @@ func minUint8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1507,6 +1586,7 @@ func minUint16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1531,6 +1611,7 @@ func minUint16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1558,6 +1639,7 @@ func minUint16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1570,6 +1652,7 @@ func minUint16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1581,6 +1664,7 @@ func minUint32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1605,6 +1689,7 @@ func minUint32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1632,6 +1717,7 @@ func minUint32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1644,6 +1730,7 @@ func minUint32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1655,6 +1742,7 @@ func minUint64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1679,6 +1767,7 @@ func minUint64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1706,6 +1795,7 @@ func minUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minUint64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1718,6 +1808,7 @@ func minUint64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1729,6 +1820,7 @@ func minFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1755,6 +1847,7 @@ func minFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1783,6 +1876,7 @@ func minFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1796,6 +1890,7 @@ func minFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1807,6 +1902,7 @@ func minFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1833,6 +1929,7 @@ func minFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1861,6 +1958,7 @@ func minFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1874,6 +1972,7 @@ func minFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1886,6 +1985,7 @@ func minComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1917,6 +2017,7 @@ func minComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1948,6 +2049,7 @@ func minComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1964,6 +2066,7 @@ func minComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1977,6 +2080,7 @@ func minComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2009,6 +2113,7 @@ func minComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2042,6 +2147,7 @@ func minComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2060,6 +2166,7 @@ func minComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2072,6 +2179,7 @@ func minmaxBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2100,6 +2208,7 @@ func minmaxBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2130,6 +2239,7 @@ func minmaxBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2144,6 +2254,7 @@ func minmaxBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxBoolFinish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2159,6 +2270,7 @@ func minmaxBoolFinish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2171,6 +2283,7 @@ func minmaxInt8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2199,6 +2312,7 @@ func minmaxInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2229,6 +2343,7 @@ func minmaxInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt8Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2243,6 +2358,7 @@ func minmaxInt8Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt8Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2258,6 +2374,7 @@ func minmaxInt8Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2270,6 +2387,7 @@ func minmaxInt16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2298,6 +2416,7 @@ func minmaxInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2328,6 +2447,7 @@ func minmaxInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2342,6 +2462,7 @@ func minmaxInt16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2357,6 +2478,7 @@ func minmaxInt16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2369,6 +2491,7 @@ func minmaxInt32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2397,6 +2520,7 @@ func minmaxInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2427,6 +2551,7 @@ func minmaxInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2441,6 +2566,7 @@ func minmaxInt32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2456,6 +2582,7 @@ func minmaxInt32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2468,6 +2595,7 @@ func minmaxInt64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2496,6 +2624,7 @@ func minmaxInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2526,6 +2655,7 @@ func minmaxInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2540,6 +2670,7 @@ func minmaxInt64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxInt64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2555,6 +2686,7 @@ func minmaxInt64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2567,6 +2699,7 @@ func minmaxUint8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2595,6 +2728,7 @@ func minmaxUint8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2625,6 +2759,7 @@ func minmaxUint8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2637,6 +2772,7 @@ func minmaxUint16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2665,6 +2801,7 @@ func minmaxUint16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2695,6 +2832,7 @@ func minmaxUint16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2709,6 +2847,7 @@ func minmaxUint16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2724,6 +2863,7 @@ func minmaxUint16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2736,6 +2876,7 @@ func minmaxUint32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2764,6 +2905,7 @@ func minmaxUint32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2794,6 +2936,7 @@ func minmaxUint32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2808,6 +2951,7 @@ func minmaxUint32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2823,6 +2967,7 @@ func minmaxUint32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2835,6 +2980,7 @@ func minmaxUint64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2863,6 +3009,7 @@ func minmaxUint64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2893,6 +3040,7 @@ func minmaxUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2907,6 +3055,7 @@ func minmaxUint64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxUint64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2922,6 +3071,7 @@ func minmaxUint64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2934,6 +3084,7 @@ func minmaxFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2964,6 +3115,7 @@ func minmaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2995,6 +3147,7 @@ func minmaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3010,6 +3163,7 @@ func minmaxFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3025,6 +3179,7 @@ func minmaxFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3037,6 +3192,7 @@ func minmaxFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3067,6 +3223,7 @@ func minmaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3098,6 +3255,7 @@ func minmaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3113,6 +3271,7 @@ func minmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3128,6 +3287,7 @@ func minmaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3142,6 +3302,7 @@ func minmaxComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3181,6 +3342,7 @@ func minmaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3218,6 +3380,7 @@ func minmaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3239,6 +3402,7 @@ func minmaxComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3257,6 +3421,7 @@ func minmaxComplex64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3273,6 +3438,7 @@ func minmaxComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3315,6 +3481,7 @@ func minmaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3355,6 +3522,7 @@ func minmaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3381,6 +3549,7 @@ func minmaxComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func minmaxComplex128Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3400,6 +3569,7 @@ func minmaxComplex128Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3411,6 +3581,7 @@ func nanmaxFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3437,6 +3608,7 @@ func nanmaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3465,6 +3637,7 @@ func nanmaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3477,6 +3650,7 @@ func nanmaxFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3488,6 +3662,7 @@ func nanmaxFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3514,6 +3689,7 @@ func nanmaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3542,6 +3718,7 @@ func nanmaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3554,6 +3731,7 @@ func nanmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3566,6 +3744,7 @@ func nanmaxComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3599,6 +3778,7 @@ func nanmaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3631,6 +3811,7 @@ func nanmaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3647,6 +3828,7 @@ func nanmaxComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3660,6 +3842,7 @@ func nanmaxComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3694,6 +3877,7 @@ func nanmaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3728,6 +3912,7 @@ func nanmaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3746,6 +3931,7 @@ func nanmaxComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3772,6 +3958,7 @@ func nanminFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3800,6 +3987,7 @@ func nanminFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3812,6 +4000,7 @@ func nanminFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3838,6 +4027,7 @@ func nanminFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3866,6 +4056,7 @@ func nanminFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3878,6 +4069,7 @@ func nanminFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3911,6 +4103,7 @@ func nanminComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3943,6 +4136,7 @@ func nanminComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3959,6 +4153,7 @@ func nanminComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3993,6 +4188,7 @@ func nanminComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4027,6 +4223,7 @@ func nanminComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanminComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4045,6 +4242,7 @@ func nanminComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4071,6 +4269,7 @@ func normMaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4099,6 +4298,7 @@ func normMaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4112,6 +4312,7 @@ func normMaxFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4139,6 +4340,7 @@ func normMaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4168,6 +4370,7 @@ func normMaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4181,6 +4384,7 @@ func normMaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4210,6 +4414,7 @@ func normMaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4241,6 +4446,7 @@ func normMaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxComplex64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4254,6 +4460,7 @@ func normMaxComplex64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4287,6 +4494,7 @@ func normMaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normMaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4322,6 +4530,7 @@ func normMaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4348,6 +4557,7 @@ func absMinFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4376,6 +4586,7 @@ func absMinFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4403,6 +4614,7 @@ func absMinFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4432,6 +4644,7 @@ func absMinFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4462,6 +4675,7 @@ func absMinComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4494,6 +4708,7 @@ func absMinComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4527,6 +4742,7 @@ func absMinComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absMinComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4562,6 +4778,7 @@ func absMinComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpInt8Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4575,6 +4792,7 @@ func ptpInt8Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpInt16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4588,6 +4806,7 @@ func ptpInt16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpInt32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4601,6 +4820,7 @@ func ptpInt32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpInt64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4614,6 +4834,7 @@ func ptpInt64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpUint8Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4627,6 +4848,7 @@ func ptpUint8Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpUint16Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4640,6 +4862,7 @@ func ptpUint16Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpUint32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4653,6 +4876,7 @@ func ptpUint32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpUint64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4666,6 +4890,7 @@ func ptpUint64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4679,6 +4904,7 @@ func ptpFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4692,6 +4918,7 @@ func ptpFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpComplex64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -4707,6 +4934,7 @@ func ptpComplex64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ptpComplex128Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {

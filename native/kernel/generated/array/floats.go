@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func signbitFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -23,6 +24,7 @@ func signbitFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signbitFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -39,6 +41,7 @@ func signbitFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signbitFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -55,6 +58,7 @@ func signbitFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signbitBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -71,6 +75,7 @@ func signbitBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func spacingFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -89,6 +94,7 @@ func spacingFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func spacingFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -107,6 +113,7 @@ func spacingFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func spacingFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -127,6 +134,7 @@ func spacingFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func spacingBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -150,6 +158,7 @@ func spacingBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fractionalPartFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -169,6 +178,7 @@ func fractionalPartFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func fractionalPartFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -188,6 +198,7 @@ func fractionalPartFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mantissaFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -214,6 +225,7 @@ func mantissaFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mantissaFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -241,6 +253,7 @@ func mantissaFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exponentFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -264,6 +277,7 @@ func exponentFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exponentFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -290,6 +304,7 @@ func exponentFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundScaledFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -309,6 +324,7 @@ func roundScaledFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundScaledFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -328,6 +344,7 @@ func roundScaledFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundToMultipleFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -346,6 +363,7 @@ func roundToMultipleFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundToMultipleFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -364,6 +382,7 @@ func roundToMultipleFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanToNumFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -386,6 +405,7 @@ func nanToNumFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanToNumFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -408,6 +428,7 @@ func nanToNumFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func copysignFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -426,6 +447,7 @@ func copysignFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func copysignFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -444,6 +466,7 @@ func copysignFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func copysignFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -462,6 +485,7 @@ func copysignFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func copysignBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -482,6 +506,7 @@ func copysignBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func heavisideFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -500,6 +525,7 @@ func heavisideFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func heavisideFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -518,6 +544,7 @@ func heavisideFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ldexpFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -549,6 +576,7 @@ func ldexpFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ldexpFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -582,6 +610,7 @@ func ldexpFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nextafterFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -603,6 +632,7 @@ func nextafterFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nextafterFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -624,6 +654,7 @@ func nextafterFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nextafterFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -644,6 +675,7 @@ func nextafterFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nextafterBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func invertInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -23,6 +24,7 @@ func invertInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -39,6 +41,7 @@ func invertInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -55,6 +58,7 @@ func invertInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -71,6 +75,7 @@ func invertInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -87,6 +92,7 @@ func invertUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -103,6 +109,7 @@ func invertUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -119,6 +126,7 @@ func invertUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func invertUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -135,6 +143,7 @@ func invertUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -155,6 +164,7 @@ func bitwiseCountInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -175,6 +185,7 @@ func bitwiseCountInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -196,6 +207,7 @@ func bitwiseCountInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -218,6 +230,7 @@ func bitwiseCountInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -237,6 +250,7 @@ func bitwiseCountUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -256,6 +270,7 @@ func bitwiseCountUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -276,6 +291,7 @@ func bitwiseCountUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bitwiseCountUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -297,6 +313,7 @@ func bitwiseCountUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -315,6 +332,7 @@ func rotateLeftInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -333,6 +351,7 @@ func rotateLeftInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -351,6 +370,7 @@ func rotateLeftInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -369,6 +389,7 @@ func rotateLeftInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -387,6 +408,7 @@ func rotateLeftUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -405,6 +427,7 @@ func rotateLeftUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -423,6 +446,7 @@ func rotateLeftUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateLeftUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -441,6 +465,7 @@ func rotateLeftUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -459,6 +484,7 @@ func rotateRightInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -477,6 +503,7 @@ func rotateRightInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -495,6 +522,7 @@ func rotateRightInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -513,6 +541,7 @@ func rotateRightInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -531,6 +560,7 @@ func rotateRightUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -549,6 +579,7 @@ func rotateRightUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -567,6 +598,7 @@ func rotateRightUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rotateRightUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -585,6 +617,7 @@ func rotateRightUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -612,6 +645,7 @@ func gcdInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -639,6 +673,7 @@ func gcdInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -666,6 +701,7 @@ func gcdInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -702,6 +738,7 @@ func gcdInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -729,6 +766,7 @@ func gcdUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -756,6 +794,7 @@ func gcdUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -783,6 +822,7 @@ func gcdUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gcdUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -817,6 +857,7 @@ func gcdUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -847,6 +888,7 @@ func lcmInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -877,6 +919,7 @@ func lcmInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -907,6 +950,7 @@ func lcmInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -950,6 +994,7 @@ func lcmInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -980,6 +1025,7 @@ func lcmUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -1010,6 +1056,7 @@ func lcmUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -1040,6 +1087,7 @@ func lcmUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lcmUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func varFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -42,6 +43,7 @@ func varFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -69,6 +71,7 @@ func varFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -83,6 +86,7 @@ func varFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -123,6 +127,7 @@ func varFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -153,6 +158,7 @@ func varFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -169,6 +175,7 @@ func varFloat32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -192,6 +199,7 @@ func varFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -206,6 +214,7 @@ func varFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -241,6 +250,7 @@ func varFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -268,6 +278,7 @@ func varFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -308,6 +319,7 @@ func varFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -338,6 +350,7 @@ func varFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -359,6 +372,7 @@ func varFloat64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -375,6 +389,7 @@ func varFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -386,6 +401,7 @@ func varFloat64RetryPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -411,6 +427,7 @@ func varFloat64RetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -439,6 +456,7 @@ func varFloat64RetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetrySeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -456,6 +474,7 @@ func varFloat64RetrySeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -467,6 +486,7 @@ func varFloat64RetryRetryPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -503,6 +523,7 @@ func varFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -531,6 +552,7 @@ func varFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -545,6 +567,7 @@ func varFloat64RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -586,6 +609,7 @@ func varFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -618,6 +642,7 @@ func varFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64RetryRetrySeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -637,6 +662,7 @@ func varFloat64RetryRetrySeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -650,6 +676,7 @@ func varComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -690,6 +717,7 @@ func varComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -721,6 +749,7 @@ func varComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -740,6 +769,7 @@ func varComplex64Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -783,6 +813,7 @@ func varComplex64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -817,6 +848,7 @@ func varComplex64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -838,6 +870,7 @@ func varComplex64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -869,6 +902,7 @@ func varComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -909,6 +943,7 @@ func varComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -940,6 +975,7 @@ func varComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -983,6 +1019,7 @@ func varComplex128Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1017,6 +1054,7 @@ func varComplex128Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1044,6 +1082,7 @@ func varComplex128Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1070,6 +1109,7 @@ func varComplex128RetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1099,6 +1139,7 @@ func varComplex128RetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1112,6 +1153,7 @@ func varComplex128RetryRetryPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1153,6 +1195,7 @@ func varComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1185,6 +1228,7 @@ func varComplex128RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1204,6 +1248,7 @@ func varComplex128RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1248,6 +1293,7 @@ func varComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1284,6 +1330,7 @@ func varComplex128RetryRetryPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func varComplex128RetryRetrySeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1312,6 +1359,7 @@ func varComplex128RetryRetrySeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stdFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1327,6 +1375,7 @@ func stdFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stdFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1342,6 +1391,7 @@ func stdFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1383,6 +1433,7 @@ func nanvarFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1414,6 +1465,7 @@ func nanvarFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1429,6 +1481,7 @@ func nanvarFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1470,6 +1523,7 @@ func nanvarFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1501,6 +1555,7 @@ func nanvarFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1516,6 +1571,7 @@ func nanvarFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1557,6 +1613,7 @@ func nanvarFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1588,6 +1645,7 @@ func nanvarFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1629,6 +1687,7 @@ func nanvarFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1660,6 +1719,7 @@ func nanvarFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1677,6 +1737,7 @@ func nanvarFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1713,6 +1774,7 @@ func nanvarFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1741,6 +1803,7 @@ func nanvarFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1756,6 +1819,7 @@ func nanvarFloat64RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1797,6 +1861,7 @@ func nanvarFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1829,6 +1894,7 @@ func nanvarFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1843,6 +1909,7 @@ func nanvarComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1887,6 +1954,7 @@ func nanvarComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1921,6 +1989,7 @@ func nanvarComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1941,6 +2010,7 @@ func nanvarComplex64Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1986,6 +2056,7 @@ func nanvarComplex64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2022,6 +2093,7 @@ func nanvarComplex64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2066,6 +2138,7 @@ func nanvarComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2100,6 +2173,7 @@ func nanvarComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2145,6 +2219,7 @@ func nanvarComplex128Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2181,6 +2256,7 @@ func nanvarComplex128Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2224,6 +2300,7 @@ func nanvarComplex128RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2258,6 +2335,7 @@ func nanvarComplex128RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2278,6 +2356,7 @@ func nanvarComplex128RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2324,6 +2403,7 @@ func nanvarComplex128RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanvarComplex128RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2362,6 +2442,7 @@ func nanvarComplex128RetryRetryPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanstdFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2378,6 +2459,7 @@ func nanstdFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanstdFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2394,6 +2476,7 @@ func nanstdFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2410,6 +2493,7 @@ func summaryFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2453,6 +2537,7 @@ func summaryFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2487,6 +2572,7 @@ func summaryFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass3Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2499,6 +2585,7 @@ func summaryFloat32Pass3Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass3Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2529,6 +2616,7 @@ func summaryFloat32Pass3Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Pass3Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2560,6 +2648,7 @@ func summaryFloat32Pass3Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2582,6 +2671,7 @@ func summaryFloat32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2618,6 +2708,7 @@ func summaryFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2645,6 +2736,7 @@ func summaryFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2688,6 +2780,7 @@ func summaryFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2722,6 +2815,7 @@ func summaryFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Pass3Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2734,6 +2828,7 @@ func summaryFloat64Pass3Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Pass3Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2764,6 +2859,7 @@ func summaryFloat64Pass3Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Pass3Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2795,6 +2891,7 @@ func summaryFloat64Pass3Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2822,6 +2919,7 @@ func summaryFloat64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2858,6 +2956,7 @@ func summaryFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -2887,6 +2986,7 @@ func summaryFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2898,6 +2998,7 @@ func summaryFloat64RetryPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2923,6 +3024,7 @@ func summaryFloat64RetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2951,6 +3053,7 @@ func summaryFloat64RetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetrySeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2968,6 +3071,7 @@ func summaryFloat64RetrySeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2979,6 +3083,7 @@ func summaryFloat64RetryRetryPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3015,6 +3120,7 @@ func summaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3043,6 +3149,7 @@ func summaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 184)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3059,6 +3166,7 @@ func summaryFloat64RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3103,6 +3211,7 @@ func summaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3138,6 +3247,7 @@ func summaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func summaryFloat64RetryRetrySeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3164,6 +3274,7 @@ func summaryFloat64RetryRetrySeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3181,6 +3292,7 @@ func nansummaryFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3225,6 +3337,7 @@ func nansummaryFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3260,6 +3373,7 @@ func nansummaryFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass3Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3272,6 +3386,7 @@ func nansummaryFloat32Pass3Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass3Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3302,6 +3417,7 @@ func nansummaryFloat32Pass3Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Pass3Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3333,6 +3449,7 @@ func nansummaryFloat32Pass3Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3369,6 +3486,7 @@ func nansummaryFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3413,6 +3531,7 @@ func nansummaryFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3448,6 +3567,7 @@ func nansummaryFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Pass3Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3460,6 +3580,7 @@ func nansummaryFloat64Pass3Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Pass3Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3490,6 +3611,7 @@ func nansummaryFloat64Pass3Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Pass3Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3521,6 +3643,7 @@ func nansummaryFloat64Pass3Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3557,6 +3680,7 @@ func nansummaryFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3593,6 +3717,7 @@ func nansummaryFloat64RetryRetryPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3621,6 +3746,7 @@ func nansummaryFloat64RetryRetryPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64RetryRetryPass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3638,6 +3764,7 @@ func nansummaryFloat64RetryRetryPass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3682,6 +3809,7 @@ func nansummaryFloat64RetryRetryPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nansummaryFloat64RetryRetryPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func argmaxBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -19,6 +20,7 @@ func argmaxBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -49,6 +51,7 @@ func argmaxBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -80,6 +83,7 @@ func argmaxBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxBoolSeal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -91,6 +95,7 @@ func argmaxBoolSeal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -106,6 +111,7 @@ func argmaxBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -118,6 +124,7 @@ func argmaxInt8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -148,6 +155,7 @@ func argmaxInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -179,6 +187,7 @@ func argmaxInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt8Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -194,6 +203,7 @@ func argmaxInt8Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -206,6 +216,7 @@ func argmaxInt16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -236,6 +247,7 @@ func argmaxInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -267,6 +279,7 @@ func argmaxInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -282,6 +295,7 @@ func argmaxInt16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -294,6 +308,7 @@ func argmaxInt32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -324,6 +339,7 @@ func argmaxInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -355,6 +371,7 @@ func argmaxInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -366,6 +383,7 @@ func argmaxInt32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -381,6 +399,7 @@ func argmaxInt32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -393,6 +412,7 @@ func argmaxInt64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -424,6 +444,7 @@ func argmaxInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -456,6 +477,7 @@ func argmaxInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -467,6 +489,7 @@ func argmaxInt64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxInt64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -482,6 +505,7 @@ func argmaxInt64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -512,6 +536,7 @@ func argmaxUint8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -543,6 +568,7 @@ func argmaxUint8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -555,6 +581,7 @@ func argmaxUint16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -585,6 +612,7 @@ func argmaxUint16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -616,6 +644,7 @@ func argmaxUint16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -632,6 +661,7 @@ func argmaxUint16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -644,6 +674,7 @@ func argmaxUint32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -674,6 +705,7 @@ func argmaxUint32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -705,6 +737,7 @@ func argmaxUint32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -721,6 +754,7 @@ func argmaxUint32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -733,6 +767,7 @@ func argmaxUint64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -764,6 +799,7 @@ func argmaxUint64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -796,6 +832,7 @@ func argmaxUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxUint64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -812,6 +849,7 @@ func argmaxUint64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -824,6 +862,7 @@ func argmaxFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -855,6 +894,7 @@ func argmaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -887,6 +927,7 @@ func argmaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -903,6 +944,7 @@ func argmaxFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -915,6 +957,7 @@ func argmaxFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -946,6 +989,7 @@ func argmaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -978,6 +1022,7 @@ func argmaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -994,6 +1039,7 @@ func argmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1007,6 +1053,7 @@ func argmaxComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1042,6 +1089,7 @@ func argmaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1075,6 +1123,7 @@ func argmaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1095,6 +1144,7 @@ func argmaxComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1109,6 +1159,7 @@ func argmaxComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1145,6 +1196,7 @@ func argmaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1180,6 +1232,7 @@ func argmaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1203,6 +1256,7 @@ func argmaxComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1215,6 +1269,7 @@ func argminBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1245,6 +1300,7 @@ func argminBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1276,6 +1332,7 @@ func argminBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1291,6 +1348,7 @@ func argminBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1303,6 +1361,7 @@ func argminInt8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1333,6 +1392,7 @@ func argminInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1364,6 +1424,7 @@ func argminInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt8Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1379,6 +1440,7 @@ func argminInt8Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1391,6 +1453,7 @@ func argminInt16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1421,6 +1484,7 @@ func argminInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1452,6 +1516,7 @@ func argminInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1467,6 +1532,7 @@ func argminInt16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1479,6 +1545,7 @@ func argminInt32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1509,6 +1576,7 @@ func argminInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1540,6 +1608,7 @@ func argminInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1555,6 +1624,7 @@ func argminInt32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1567,6 +1637,7 @@ func argminInt64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1598,6 +1669,7 @@ func argminInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1630,6 +1702,7 @@ func argminInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminInt64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1645,6 +1718,7 @@ func argminInt64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint8Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1657,6 +1731,7 @@ func argminUint8Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1687,6 +1762,7 @@ func argminUint8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1718,6 +1794,7 @@ func argminUint8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint16Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1730,6 +1807,7 @@ func argminUint16Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1760,6 +1838,7 @@ func argminUint16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1791,6 +1870,7 @@ func argminUint16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint16Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1807,6 +1887,7 @@ func argminUint16Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1819,6 +1900,7 @@ func argminUint32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1849,6 +1931,7 @@ func argminUint32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1880,6 +1963,7 @@ func argminUint32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1896,6 +1980,7 @@ func argminUint32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1908,6 +1993,7 @@ func argminUint64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1939,6 +2025,7 @@ func argminUint64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -1971,6 +2058,7 @@ func argminUint64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminUint64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1987,6 +2075,7 @@ func argminUint64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1999,6 +2088,7 @@ func argminFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2030,6 +2120,7 @@ func argminFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2062,6 +2153,7 @@ func argminFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2078,6 +2170,7 @@ func argminFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2090,6 +2183,7 @@ func argminFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2121,6 +2215,7 @@ func argminFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2153,6 +2248,7 @@ func argminFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2169,6 +2265,7 @@ func argminFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2182,6 +2279,7 @@ func argminComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2217,6 +2315,7 @@ func argminComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2250,6 +2349,7 @@ func argminComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2270,6 +2370,7 @@ func argminComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2284,6 +2385,7 @@ func argminComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2320,6 +2422,7 @@ func argminComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2355,6 +2458,7 @@ func argminComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2378,6 +2482,7 @@ func argminComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2409,6 +2514,7 @@ func argAbsMaxInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2441,6 +2547,7 @@ func argAbsMaxInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2472,6 +2579,7 @@ func argAbsMaxInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2504,6 +2612,7 @@ func argAbsMaxInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2535,6 +2644,7 @@ func argAbsMaxInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2567,6 +2677,7 @@ func argAbsMaxInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2599,6 +2710,7 @@ func argAbsMaxInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2632,6 +2744,7 @@ func argAbsMaxInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2663,6 +2776,7 @@ func argAbsMaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2695,6 +2809,7 @@ func argAbsMaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2727,6 +2842,7 @@ func argAbsMaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2760,6 +2876,7 @@ func argAbsMaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2795,6 +2912,7 @@ func argAbsMaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2831,6 +2949,7 @@ func argAbsMaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2869,6 +2988,7 @@ func argAbsMaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2908,6 +3028,7 @@ func argAbsMaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2939,6 +3060,7 @@ func argAbsMinInt8Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt8Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -2971,6 +3093,7 @@ func argAbsMinInt8Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3002,6 +3125,7 @@ func argAbsMinInt16Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt16Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int16)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3034,6 +3158,7 @@ func argAbsMinInt16Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3065,6 +3190,7 @@ func argAbsMinInt32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3097,6 +3223,7 @@ func argAbsMinInt32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3129,6 +3256,7 @@ func argAbsMinInt64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinInt64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3162,6 +3290,7 @@ func argAbsMinInt64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3193,6 +3322,7 @@ func argAbsMinFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3225,6 +3355,7 @@ func argAbsMinFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3257,6 +3388,7 @@ func argAbsMinFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3290,6 +3422,7 @@ func argAbsMinFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3325,6 +3458,7 @@ func argAbsMinComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3361,6 +3495,7 @@ func argAbsMinComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3399,6 +3534,7 @@ func argAbsMinComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func argAbsMinComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3438,6 +3574,7 @@ func argAbsMinComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3450,6 +3587,7 @@ func nanargmaxFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3481,6 +3619,7 @@ func nanargmaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3513,6 +3652,7 @@ func nanargmaxFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3524,6 +3664,7 @@ func nanargmaxFloat32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3540,6 +3681,7 @@ func nanargmaxFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3552,6 +3694,7 @@ func nanargmaxFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3583,6 +3726,7 @@ func nanargmaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3615,6 +3759,7 @@ func nanargmaxFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3626,6 +3771,7 @@ func nanargmaxFloat64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3642,6 +3788,7 @@ func nanargmaxFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3655,6 +3802,7 @@ func nanargmaxComplex64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3691,6 +3839,7 @@ func nanargmaxComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3725,6 +3874,7 @@ func nanargmaxComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3745,6 +3895,7 @@ func nanargmaxComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex128Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3759,6 +3910,7 @@ func nanargmaxComplex128Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3796,6 +3948,7 @@ func nanargmaxComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3832,6 +3985,7 @@ func nanargmaxComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargmaxComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3855,6 +4009,7 @@ func nanargmaxComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3886,6 +4041,7 @@ func nanargminFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3918,6 +4074,7 @@ func nanargminFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3934,6 +4091,7 @@ func nanargminFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3965,6 +4123,7 @@ func nanargminFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -3997,6 +4156,7 @@ func nanargminFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4013,6 +4173,7 @@ func nanargminFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4049,6 +4210,7 @@ func nanargminComplex64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -4083,6 +4245,7 @@ func nanargminComplex64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4103,6 +4266,7 @@ func nanargminComplex64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex128Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4140,6 +4304,7 @@ func nanargminComplex128Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex128Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -4176,6 +4341,7 @@ func nanargminComplex128Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nanargminComplex128Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4199,6 +4365,7 @@ func nanargminComplex128Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func firstIndexBoolPass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4210,6 +4377,7 @@ func firstIndexBoolPass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func firstIndexBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4236,6 +4404,7 @@ func firstIndexBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func firstIndexBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -4265,6 +4434,7 @@ func firstIndexBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func firstIndexBoolMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -4277,6 +4447,7 @@ func firstIndexBoolMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lastIndexBoolPass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -4302,6 +4473,7 @@ func lastIndexBoolPass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func lastIndexBoolPass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 224)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0
@@ -4331,6 +4503,7 @@ func lastIndexBoolPass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isMaxBoolApply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64

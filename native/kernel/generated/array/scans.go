@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func cumsumInt64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -19,6 +20,7 @@ func cumsumInt64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumInt64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -50,6 +52,7 @@ func cumsumInt64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumInt64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -76,6 +79,7 @@ func cumsumInt64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumsumInt64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -89,6 +93,7 @@ func cumsumInt64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumUint64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -101,6 +106,7 @@ func cumsumUint64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumUint64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -132,6 +138,7 @@ func cumsumUint64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumUint64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -158,6 +165,7 @@ func cumsumUint64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumsumUint64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -171,6 +179,7 @@ func cumsumUint64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -202,6 +211,7 @@ func cumsumFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -228,6 +238,7 @@ func cumsumFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumsumFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -241,6 +252,7 @@ func cumsumFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -272,6 +284,7 @@ func cumsumFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -298,6 +311,7 @@ func cumsumFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumsumComplex64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -336,6 +350,7 @@ func cumsumComplex64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumComplex64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -369,6 +384,7 @@ func cumsumComplex64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumsumComplex64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -387,6 +403,7 @@ func cumsumComplex64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumComplex128Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -425,6 +442,7 @@ func cumsumComplex128Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumsumComplex128Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -458,6 +476,7 @@ func cumsumComplex128Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumsumFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -490,6 +509,7 @@ func nancumsumFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumsumFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -517,6 +537,7 @@ func nancumsumFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumsumFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -549,6 +570,7 @@ func nancumsumFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumsumFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -576,6 +598,7 @@ func nancumsumFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumsumComplex64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -616,6 +639,7 @@ func nancumsumComplex64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumsumComplex64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -651,6 +675,7 @@ func nancumsumComplex64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumsumComplex128Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -691,6 +716,7 @@ func nancumsumComplex128Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumsumComplex128Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -726,6 +752,7 @@ func nancumsumComplex128Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodInt64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -738,6 +765,7 @@ func cumprodInt64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodInt64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -769,6 +797,7 @@ func cumprodInt64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodInt64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -795,6 +824,7 @@ func cumprodInt64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodInt64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -808,6 +838,7 @@ func cumprodInt64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodUint64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -820,6 +851,7 @@ func cumprodUint64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodUint64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -851,6 +883,7 @@ func cumprodUint64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodUint64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -877,6 +910,7 @@ func cumprodUint64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodUint64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -890,6 +924,7 @@ func cumprodUint64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodFloat32Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -904,6 +939,7 @@ func cumprodFloat32Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -960,6 +996,7 @@ func cumprodFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1002,6 +1039,7 @@ func cumprodFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1020,6 +1058,7 @@ func cumprodFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1078,6 +1117,7 @@ func cumprodFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1122,6 +1162,7 @@ func cumprodFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodComplex64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1140,6 +1181,7 @@ func cumprodComplex64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodComplex64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1245,6 +1287,7 @@ func cumprodComplex64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodComplex64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1328,6 +1371,7 @@ func cumprodComplex64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumprodComplex64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -1355,6 +1399,7 @@ func cumprodComplex64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodComplex128Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1465,6 +1510,7 @@ func cumprodComplex128Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumprodComplex128Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1553,6 +1599,7 @@ func cumprodComplex128Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumprodFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1610,6 +1657,7 @@ func nancumprodFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumprodFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1653,6 +1701,7 @@ func nancumprodFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumprodFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1712,6 +1761,7 @@ func nancumprodFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumprodFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1757,6 +1807,7 @@ func nancumprodFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumprodComplex64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1864,6 +1915,7 @@ func nancumprodComplex64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumprodComplex64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1949,6 +2001,7 @@ func nancumprodComplex64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumprodComplex128Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2061,6 +2114,7 @@ func nancumprodComplex128Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumprodComplex128Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2151,6 +2205,7 @@ func nancumprodComplex128Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cummaxInt64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2163,6 +2218,7 @@ func cummaxInt64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxInt64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2194,6 +2250,7 @@ func cummaxInt64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxInt64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2220,6 +2277,7 @@ func cummaxInt64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cummaxInt64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2233,6 +2291,7 @@ func cummaxInt64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxUint64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2264,6 +2323,7 @@ func cummaxUint64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxUint64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2290,6 +2350,7 @@ func cummaxUint64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cummaxUint64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2303,6 +2364,7 @@ func cummaxUint64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat32Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2315,6 +2377,7 @@ func cummaxFloat32Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2348,6 +2411,7 @@ func cummaxFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2375,6 +2439,7 @@ func cummaxFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cummaxFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2389,6 +2454,7 @@ func cummaxFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2401,6 +2467,7 @@ func cummaxFloat64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2434,6 +2501,7 @@ func cummaxFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cummaxFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2461,6 +2529,7 @@ func cummaxFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cummaxFloat64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2475,6 +2544,7 @@ func cummaxFloat64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminInt64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2487,6 +2557,7 @@ func cumminInt64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminInt64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2518,6 +2589,7 @@ func cumminInt64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminInt64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2544,6 +2616,7 @@ func cumminInt64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumminInt64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2557,6 +2630,7 @@ func cumminInt64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminUint64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2569,6 +2643,7 @@ func cumminUint64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminUint64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2600,6 +2675,7 @@ func cumminUint64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminUint64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2626,6 +2702,7 @@ func cumminUint64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumminUint64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2639,6 +2716,7 @@ func cumminUint64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat32Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2651,6 +2729,7 @@ func cumminFloat32Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2684,6 +2763,7 @@ func cumminFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2711,6 +2791,7 @@ func cumminFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumminFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2725,6 +2806,7 @@ func cumminFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2737,6 +2819,7 @@ func cumminFloat64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2770,6 +2853,7 @@ func cumminFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cumminFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2797,6 +2881,7 @@ func cumminFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func cumminFloat64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2811,6 +2896,7 @@ func cumminFloat64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat32Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2823,6 +2909,7 @@ func nancummaxFloat32Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2856,6 +2943,7 @@ func nancummaxFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2883,6 +2971,7 @@ func nancummaxFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancummaxFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2896,6 +2985,7 @@ func nancummaxFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat64Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2908,6 +2998,7 @@ func nancummaxFloat64Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2941,6 +3032,7 @@ func nancummaxFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancummaxFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2968,6 +3060,7 @@ func nancummaxFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancummaxFloat64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -2981,6 +3074,7 @@ func nancummaxFloat64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumminFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3014,6 +3108,7 @@ func nancumminFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumminFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3041,6 +3136,7 @@ func nancumminFloat32Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumminFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3054,6 +3150,7 @@ func nancumminFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumminFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3087,6 +3184,7 @@ func nancumminFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func nancumminFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3114,6 +3212,7 @@ func nancumminFloat64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func nancumminFloat64Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3127,6 +3226,7 @@ func nancumminFloat64Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillInt64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3159,6 +3259,7 @@ func ffillInt64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillInt64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3186,6 +3287,7 @@ func ffillInt64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func ffillUint64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3218,6 +3320,7 @@ func ffillUint64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillUint64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3245,6 +3348,7 @@ func ffillUint64Outer(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func ffillFloat32Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3259,6 +3363,7 @@ func ffillFloat32Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3302,6 +3407,7 @@ func ffillFloat32Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3335,6 +3441,7 @@ func ffillFloat32Outer(a *kernel.Args) {
 	v9 = v9 + 1
 }
 
+//go:nocheckptr
 func ffillFloat32Carry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3352,6 +3459,7 @@ func ffillFloat32Carry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3367,6 +3475,7 @@ func ffillFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32DefaultInner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3400,6 +3509,7 @@ func ffillFloat32DefaultInner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32DefaultOuter(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3427,6 +3537,7 @@ func ffillFloat32DefaultOuter(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func ffillFloat32DefaultCarry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3440,6 +3551,7 @@ func ffillFloat32DefaultCarry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat32DefaultMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3452,6 +3564,7 @@ func ffillFloat32DefaultMerge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat64Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3495,6 +3608,7 @@ func ffillFloat64Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat64Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -3528,6 +3642,7 @@ func ffillFloat64Outer(a *kernel.Args) {
 	v9 = v9 + 1
 }
 
+//go:nocheckptr
 func ffillFloat64DefaultInner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3561,6 +3676,7 @@ func ffillFloat64DefaultInner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat64DefaultOuter(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -3588,6 +3704,7 @@ func ffillFloat64DefaultOuter(a *kernel.Args) {
 	v8 = v8 + 1
 }
 
+//go:nocheckptr
 func ffillFloat64DefaultCarry(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -3601,6 +3718,7 @@ func ffillFloat64DefaultCarry(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ffillFloat64DefaultMerge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func logsumexpFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -18,6 +19,7 @@ func logsumexpFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -42,6 +44,7 @@ func logsumexpFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -69,6 +72,7 @@ func logsumexpFloat32Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -82,6 +86,7 @@ func logsumexpFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -139,6 +144,7 @@ func logsumexpFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -182,6 +188,7 @@ func logsumexpFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -194,6 +201,7 @@ func logsumexpFloat32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -223,6 +231,7 @@ func logsumexpFloat32Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -256,6 +265,7 @@ func logsumexpFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -267,6 +277,7 @@ func logsumexpFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -291,6 +302,7 @@ func logsumexpFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass1Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -318,6 +330,7 @@ func logsumexpFloat64Pass1Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -331,6 +344,7 @@ func logsumexpFloat64Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -392,6 +406,7 @@ func logsumexpFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -439,6 +454,7 @@ func logsumexpFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -451,6 +467,7 @@ func logsumexpFloat64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Merge(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -479,6 +496,7 @@ func logsumexpFloat64Merge(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logsumexpFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	for {
@@ -512,6 +530,7 @@ func logsumexpFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -523,6 +542,7 @@ func softmaxFloat32Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -547,6 +567,7 @@ func softmaxFloat32Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -559,6 +580,7 @@ func softmaxFloat32Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -612,6 +634,7 @@ func softmaxFloat32Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -649,6 +672,7 @@ func softmaxFloat32Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -661,6 +685,7 @@ func softmaxFloat32Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -679,6 +704,7 @@ func softmaxFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -707,6 +733,7 @@ func softmaxFloat32Apply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -765,6 +792,7 @@ func softmaxFloat32ShortPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32ShortPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
@@ -807,6 +835,7 @@ func softmaxFloat32ShortPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat32ShortApply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -824,6 +853,7 @@ func softmaxFloat32ShortApply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Pass1Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -835,6 +865,7 @@ func softmaxFloat64Pass1Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Pass1Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -859,6 +890,7 @@ func softmaxFloat64Pass1Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Pass2Start(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -871,6 +903,7 @@ func softmaxFloat64Pass2Start(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Pass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -927,6 +960,7 @@ func softmaxFloat64Pass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Pass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -967,6 +1001,7 @@ func softmaxFloat64Pass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Seal(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -979,6 +1014,7 @@ func softmaxFloat64Seal(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -996,6 +1032,7 @@ func softmaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1028,6 +1065,7 @@ func softmaxFloat64Apply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1089,6 +1127,7 @@ func softmaxFloat64ShortPass2Inner(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64ShortPass2Outer(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 232)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), 0
@@ -1134,6 +1173,7 @@ func softmaxFloat64ShortPass2Outer(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxFloat64ShortApply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -1151,6 +1191,7 @@ func softmaxFloat64ShortApply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSoftmaxFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1186,6 +1227,7 @@ func logSoftmaxFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSoftmaxFloat32Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1206,6 +1248,7 @@ func logSoftmaxFloat32Apply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSoftmaxFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -1240,6 +1283,7 @@ func logSoftmaxFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logSoftmaxFloat64Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1260,6 +1304,7 @@ func logSoftmaxFloat64Apply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxDerivativeFloat32Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -1279,6 +1324,7 @@ func softmaxDerivativeFloat32Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxDerivativeFloat32Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1309,6 +1355,7 @@ func softmaxDerivativeFloat32Apply(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxDerivativeFloat64Finish(a *kernel.Args) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -1329,6 +1376,7 @@ func softmaxDerivativeFloat64Finish(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func softmaxDerivativeFloat64Apply(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func absBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -23,6 +24,7 @@ func absBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -39,6 +41,7 @@ func absInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -55,6 +58,7 @@ func absInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -71,6 +75,7 @@ func absInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -87,6 +92,7 @@ func absInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -103,6 +109,7 @@ func absUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -119,6 +126,7 @@ func absUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -135,6 +143,7 @@ func absUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -151,6 +160,7 @@ func absUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -167,6 +177,7 @@ func absFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -183,6 +194,7 @@ func absFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -204,6 +216,7 @@ func absComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -228,6 +241,7 @@ func absComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func absFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -244,6 +258,7 @@ func absFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -260,6 +275,7 @@ func negativeInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -276,6 +292,7 @@ func negativeInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -292,6 +309,7 @@ func negativeInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -308,6 +326,7 @@ func negativeInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -324,6 +343,7 @@ func negativeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -340,6 +360,7 @@ func negativeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -356,6 +377,7 @@ func negativeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -372,6 +394,7 @@ func negativeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -388,6 +411,7 @@ func negativeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -404,6 +428,7 @@ func negativeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -423,6 +448,7 @@ func negativeComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -442,6 +468,7 @@ func negativeComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func negativeFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -458,6 +485,7 @@ func negativeFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -474,6 +502,7 @@ func signInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -490,6 +519,7 @@ func signInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -506,6 +536,7 @@ func signInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -522,6 +553,7 @@ func signInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -538,6 +570,7 @@ func signUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -554,6 +587,7 @@ func signUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -570,6 +604,7 @@ func signUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -586,6 +621,7 @@ func signUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -603,6 +639,7 @@ func signFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -620,6 +657,7 @@ func signFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -653,6 +691,7 @@ func signComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func signComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -685,6 +724,7 @@ func signComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -701,6 +741,7 @@ func ceilInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -717,6 +758,7 @@ func ceilInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -733,6 +775,7 @@ func ceilInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -749,6 +792,7 @@ func ceilInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -765,6 +809,7 @@ func ceilFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -781,6 +826,7 @@ func ceilFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -797,6 +843,7 @@ func ceilFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func ceilBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -816,6 +863,7 @@ func ceilBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -832,6 +880,7 @@ func floorFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -848,6 +897,7 @@ func floorFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -864,6 +914,7 @@ func floorFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -883,6 +934,7 @@ func floorBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -899,6 +951,7 @@ func truncFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -915,6 +968,7 @@ func truncFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -931,6 +985,7 @@ func truncFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -950,6 +1005,7 @@ func truncBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -966,6 +1022,7 @@ func rintFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -982,6 +1039,7 @@ func rintFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1001,6 +1059,7 @@ func rintComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1020,6 +1079,7 @@ func rintComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1036,6 +1096,7 @@ func rintFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func rintBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1055,6 +1116,7 @@ func rintBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundHalfAwayFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1072,6 +1134,7 @@ func roundHalfAwayFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func roundHalfAwayFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1089,6 +1152,7 @@ func roundHalfAwayFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -1105,6 +1169,7 @@ func reciprocalInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -1121,6 +1186,7 @@ func reciprocalInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1137,6 +1203,7 @@ func reciprocalInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1153,6 +1220,7 @@ func reciprocalInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1169,6 +1237,7 @@ func reciprocalUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1185,6 +1254,7 @@ func reciprocalUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1201,6 +1271,7 @@ func reciprocalUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1217,6 +1288,7 @@ func reciprocalUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1233,6 +1305,7 @@ func reciprocalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1249,6 +1322,7 @@ func reciprocalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1273,6 +1347,7 @@ func reciprocalComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1297,6 +1372,7 @@ func reciprocalComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1313,6 +1389,7 @@ func reciprocalFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func reciprocalBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1332,6 +1409,7 @@ func reciprocalBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -1348,6 +1426,7 @@ func squareInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -1364,6 +1443,7 @@ func squareInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1380,6 +1460,7 @@ func squareInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1396,6 +1477,7 @@ func squareInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1412,6 +1494,7 @@ func squareUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1428,6 +1511,7 @@ func squareUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1444,6 +1528,7 @@ func squareUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1460,6 +1545,7 @@ func squareUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1476,6 +1562,7 @@ func squareFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1492,6 +1579,7 @@ func squareFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1512,6 +1600,7 @@ func squareComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1531,6 +1620,7 @@ func squareComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1548,6 +1638,7 @@ func squareFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func squareBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1568,6 +1659,7 @@ func squareBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -1584,6 +1676,7 @@ func cubeInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -1600,6 +1693,7 @@ func cubeInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -1616,6 +1710,7 @@ func cubeInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -1632,6 +1727,7 @@ func cubeInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -1648,6 +1744,7 @@ func cubeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1664,6 +1761,7 @@ func cubeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -1680,6 +1778,7 @@ func cubeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -1696,6 +1795,7 @@ func cubeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1712,6 +1812,7 @@ func cubeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1728,6 +1829,7 @@ func cubeFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1745,6 +1847,7 @@ func cubeFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func cubeBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1765,6 +1868,7 @@ func cubeBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -1778,6 +1882,7 @@ func isnanBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -1790,6 +1895,7 @@ func isnanInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1806,6 +1912,7 @@ func isnanFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1822,6 +1929,7 @@ func isnanFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1840,6 +1948,7 @@ func isnanComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1858,6 +1967,7 @@ func isnanComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1875,6 +1985,7 @@ func isnanFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isnanBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1892,6 +2003,7 @@ func isnanBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1909,6 +2021,7 @@ func isinfFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1926,6 +2039,7 @@ func isinfFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -1946,6 +2060,7 @@ func isinfComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -1966,6 +2081,7 @@ func isinfComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -1983,6 +2099,7 @@ func isinfFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isinfBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2000,6 +2117,7 @@ func isinfBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -2013,6 +2131,7 @@ func isfiniteBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	for {
@@ -2025,6 +2144,7 @@ func isfiniteInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2042,6 +2162,7 @@ func isfiniteFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2059,6 +2180,7 @@ func isfiniteFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteComplex64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2079,6 +2201,7 @@ func isfiniteComplex64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteComplex128(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2099,6 +2222,7 @@ func isfiniteComplex128(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2116,6 +2240,7 @@ func isfiniteFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func isfiniteBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2133,6 +2258,7 @@ func isfiniteBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logicalNotBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -2149,6 +2275,7 @@ func logicalNotBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -2165,6 +2292,7 @@ func oneMinusInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -2181,6 +2309,7 @@ func oneMinusInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -2197,6 +2326,7 @@ func oneMinusInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -2213,6 +2343,7 @@ func oneMinusInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -2229,6 +2360,7 @@ func oneMinusUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2245,6 +2377,7 @@ func oneMinusUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -2261,6 +2394,7 @@ func oneMinusUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2277,6 +2411,7 @@ func oneMinusUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2293,6 +2428,7 @@ func oneMinusFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2309,6 +2445,7 @@ func oneMinusFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2325,6 +2462,7 @@ func oneMinusFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func oneMinusBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2344,6 +2482,7 @@ func oneMinusBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -2360,6 +2499,7 @@ func timesOneMinusInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -2376,6 +2516,7 @@ func timesOneMinusInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -2392,6 +2533,7 @@ func timesOneMinusInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -2408,6 +2550,7 @@ func timesOneMinusInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -2424,6 +2567,7 @@ func timesOneMinusUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2440,6 +2584,7 @@ func timesOneMinusUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -2456,6 +2601,7 @@ func timesOneMinusUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2472,6 +2618,7 @@ func timesOneMinusUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float32
@@ -2488,6 +2635,7 @@ func timesOneMinusFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -2504,6 +2652,7 @@ func timesOneMinusFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2521,6 +2670,7 @@ func timesOneMinusFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func timesOneMinusBFloat16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2541,6 +2691,7 @@ func timesOneMinusBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepBool(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2559,6 +2710,7 @@ func stepBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int8
@@ -2576,6 +2728,7 @@ func stepInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int16
@@ -2593,6 +2746,7 @@ func stepInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int32
@@ -2610,6 +2764,7 @@ func stepInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 int64
@@ -2627,6 +2782,7 @@ func stepInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint8
@@ -2644,6 +2800,7 @@ func stepUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint16
@@ -2661,6 +2818,7 @@ func stepUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -2678,6 +2836,7 @@ func stepUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint64
@@ -2695,6 +2854,7 @@ func stepUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2712,6 +2872,7 @@ func stepFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stepFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2729,6 +2890,7 @@ func stepFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansBool(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -2745,6 +2907,7 @@ func replaceNansBool(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansInt8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int8
@@ -2761,6 +2924,7 @@ func replaceNansInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansInt16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int16
@@ -2777,6 +2941,7 @@ func replaceNansInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansInt32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int32
@@ -2793,6 +2958,7 @@ func replaceNansInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansInt64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 int64
@@ -2809,6 +2975,7 @@ func replaceNansInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansUint8(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint8
@@ -2825,6 +2992,7 @@ func replaceNansUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansUint16(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint16
@@ -2841,6 +3009,7 @@ func replaceNansUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansUint32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint32
@@ -2857,6 +3026,7 @@ func replaceNansUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansUint64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 uint64
@@ -2873,6 +3043,7 @@ func replaceNansUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -2890,6 +3061,7 @@ func replaceNansFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func replaceNansFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -2907,6 +3079,7 @@ func replaceNansFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineInt8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2927,6 +3100,7 @@ func affineInt8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineInt16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2947,6 +3121,7 @@ func affineInt16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineInt32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2967,6 +3142,7 @@ func affineInt32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineInt64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -2987,6 +3163,7 @@ func affineInt64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3007,6 +3184,7 @@ func affineUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3027,6 +3205,7 @@ func affineUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3047,6 +3226,7 @@ func affineUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3067,6 +3247,7 @@ func affineUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3087,6 +3268,7 @@ func affineFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func affineFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -3107,6 +3289,7 @@ func affineFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stabilizeFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float32
@@ -3126,6 +3309,7 @@ func stabilizeFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func stabilizeFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64

@@ -6,6 +6,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/conv/abi"
 
+//go:nocheckptr
 func broadcast1x1Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
@@ -42,6 +43,7 @@ func broadcast1x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x1Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -81,6 +83,7 @@ func broadcast2x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x2Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -120,6 +123,7 @@ func broadcast1x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x2Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
@@ -174,6 +178,7 @@ func broadcast2x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x3Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -217,6 +222,7 @@ func broadcast1x3Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x3Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
@@ -280,6 +286,7 @@ func broadcast2x3Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x4Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -328,6 +335,7 @@ func broadcast1x4Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x4Float32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
@@ -399,6 +407,7 @@ func broadcast2x4Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x1Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104))
@@ -435,6 +444,7 @@ func broadcast1x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x1Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -474,6 +484,7 @@ func broadcast2x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x2Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -513,6 +524,7 @@ func broadcast1x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x2Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
@@ -567,6 +579,7 @@ func broadcast2x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x3Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -610,6 +623,7 @@ func broadcast1x3Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x3Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
@@ -673,6 +687,7 @@ func broadcast2x3Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast1x4Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
@@ -721,6 +736,7 @@ func broadcast1x4Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func broadcast2x4Float64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))

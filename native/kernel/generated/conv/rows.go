@@ -6,6 +6,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/conv/abi"
 
+//go:nocheckptr
 func largestFloat32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -35,6 +36,7 @@ func largestFloat32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func divideFloat32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
@@ -47,6 +49,7 @@ func divideFloat32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func routeFloat32(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -71,6 +74,7 @@ func routeFloat32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func axpyFloat32(terms uintptr, count int, n int) {
 	v1, v2 := int(terms), int(n)-int(n)
 	v3, v4 := v2 > 0, int(count)
@@ -106,6 +110,7 @@ func axpyFloat32(terms uintptr, count int, n int) {
 	}
 }
 
+//go:nocheckptr
 func largestFloat64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -135,6 +140,7 @@ func largestFloat64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func divideFloat64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	for {
@@ -147,6 +153,7 @@ func divideFloat64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func routeFloat64(a *abi.Tile) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -171,6 +178,7 @@ func routeFloat64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func axpyFloat64(terms uintptr, count int, n int) {
 	v1, v2 := int(terms), int(n)-int(n)
 	v3, v4 := v2 > 0, int(count)

@@ -8,6 +8,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
+//go:nocheckptr
 func sumInt64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -22,6 +23,7 @@ func sumInt64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -39,6 +41,7 @@ func sumFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -60,6 +63,7 @@ func meanFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nansumFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -77,6 +81,7 @@ func nansumFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmeanFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -99,6 +104,7 @@ func nanmeanFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodInt64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -113,6 +119,7 @@ func prodInt64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -135,6 +142,7 @@ func prodFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -151,6 +159,7 @@ func maxInt64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -167,6 +176,7 @@ func maxFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -183,6 +193,7 @@ func minInt64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -199,6 +210,7 @@ func minFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -215,6 +227,7 @@ func nanmaxFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -231,6 +244,7 @@ func nanminFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanprodFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -254,6 +268,7 @@ func nanprodFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nancountFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -269,6 +284,7 @@ func nancountFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try1Pass2Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -291,6 +307,7 @@ func varFloat64Try1Pass2Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try2Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -305,6 +322,7 @@ func varFloat64Try2Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try3Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -323,6 +341,7 @@ func varFloat64Try3Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try3Pass2Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -346,6 +365,7 @@ func varFloat64Try3Pass2Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -368,6 +388,7 @@ func nanvarFloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try1Pass2Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -390,6 +411,7 @@ func nanvarFloat64Try1Pass2Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try3Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -409,6 +431,7 @@ func nanvarFloat64Try3Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try3Pass2Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -433,6 +456,7 @@ func nanvarFloat64Try3Pass2Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstint64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -450,6 +474,7 @@ func firstint64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstfloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -467,6 +492,7 @@ func firstfloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func lastint64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -484,6 +510,7 @@ func lastint64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func lastfloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -501,6 +528,7 @@ func lastfloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanfirstfloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -518,6 +546,7 @@ func nanfirstfloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanlastfloat64Try1Pass1Add(a *abi.Table) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v3 := v1 << 3
@@ -535,6 +564,7 @@ func nanlastfloat64Try1Pass1Add(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func locate(a *abi.Labels) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
 	v4, v5, v6, v7 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), 0, int64(-1), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -556,6 +586,7 @@ func locate(a *abi.Labels) {
 	}
 }
 
+//go:nocheckptr
 func keepShare(a *abi.Share) int {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), 0, 0

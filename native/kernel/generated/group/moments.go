@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
+//go:nocheckptr
 func addMoments(a *abi.Moments) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -64,6 +65,7 @@ func addMoments(a *abi.Moments) {
 	}
 }
 
+//go:nocheckptr
 func findGaps(a *abi.Gaps) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0

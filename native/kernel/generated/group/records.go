@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/group/abi"
 
+//go:nocheckptr
 func sumInt64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -18,6 +19,7 @@ func sumInt64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumInt64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -30,6 +32,7 @@ func sumInt64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumInt64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -41,6 +44,7 @@ func sumInt64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -54,6 +58,7 @@ func sumFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -68,6 +73,7 @@ func sumFloat64Try1Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -81,6 +87,7 @@ func sumFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -92,6 +99,7 @@ func sumFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -107,6 +115,7 @@ func meanFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -121,6 +130,7 @@ func meanFloat64Try1Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -134,6 +144,7 @@ func meanFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -146,6 +157,7 @@ func meanFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -161,6 +173,7 @@ func nanmeanFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmeanFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -178,6 +191,7 @@ func nanmeanFloat64Try1Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmeanFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -192,6 +206,7 @@ func nanmeanFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmeanFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -204,6 +219,7 @@ func nanmeanFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodInt64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -215,6 +231,7 @@ func prodInt64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodInt64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -227,6 +244,7 @@ func prodInt64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -240,6 +258,7 @@ func prodFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -258,6 +277,7 @@ func prodFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func prodFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -275,6 +295,7 @@ func prodFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -288,6 +309,7 @@ func maxInt64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -301,6 +323,7 @@ func maxInt64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxInt64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -314,6 +337,7 @@ func maxInt64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -327,6 +351,7 @@ func maxFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -342,6 +367,7 @@ func maxFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -355,6 +381,7 @@ func maxFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -368,6 +395,7 @@ func minInt64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minInt64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -381,6 +409,7 @@ func minInt64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -394,6 +423,7 @@ func minFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -409,6 +439,7 @@ func minFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -422,6 +453,7 @@ func nanmaxFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanmaxFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -436,6 +468,7 @@ func nanmaxFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanminFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -450,6 +483,7 @@ func nanminFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -465,6 +499,7 @@ func varFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try1Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -486,6 +521,7 @@ func varFloat64Try1Pass2Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try1Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -517,6 +553,7 @@ func varFloat64Try1Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try2Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -531,6 +568,7 @@ func varFloat64Try2Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try2Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -552,6 +590,7 @@ func varFloat64Try2Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try3Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -566,6 +605,7 @@ func varFloat64Try3Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try3Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -587,6 +627,7 @@ func varFloat64Try3Pass2Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Try3Seal(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -613,6 +654,7 @@ func varFloat64Try3Seal(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -643,6 +685,7 @@ func varFloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -657,6 +700,7 @@ func varFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func stdFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -671,6 +715,7 @@ func stdFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -686,6 +731,7 @@ func nanvarFloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Try1Pass2Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -710,6 +756,7 @@ func nanvarFloat64Try1Pass2Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanvarFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -725,6 +772,7 @@ func nanvarFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func nanstdFloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0
 	v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -740,6 +788,7 @@ func nanstdFloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstint64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -753,6 +802,7 @@ func firstint64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstint64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -768,6 +818,7 @@ func firstint64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstint64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -779,6 +830,7 @@ func firstint64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstfloat64Try1Pass1Start(a *abi.Table) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -792,6 +844,7 @@ func firstfloat64Try1Pass1Start(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstfloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -807,6 +860,7 @@ func firstfloat64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func firstfloat64Finish(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -818,6 +872,7 @@ func firstfloat64Finish(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func lastint64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {
@@ -833,6 +888,7 @@ func lastint64Merge(a *abi.Table) {
 	}
 }
 
+//go:nocheckptr
 func lastfloat64Merge(a *abi.Table) {
 	v1, v2, v3, v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	for {

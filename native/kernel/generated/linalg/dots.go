@@ -5,6 +5,7 @@ package linalg
 import "unsafe"
 import "ndops/native/kernel/gemm/abi"
 
+//go:nocheckptr
 func dots1x1Float32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -37,6 +38,7 @@ func dots1x1Float32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x1Float32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -82,6 +84,7 @@ func dots4x1Float32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x2Float32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -118,6 +121,7 @@ func dots1x2Float32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x2Float32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -175,6 +179,7 @@ func dots4x2Float32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x1Float64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -207,6 +212,7 @@ func dots1x1Float64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x1Float64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -251,6 +257,7 @@ func dots4x1Float64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x2Float64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -286,6 +293,7 @@ func dots1x2Float64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x2Float64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
@@ -342,6 +350,7 @@ func dots4x2Float64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x1Int32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
@@ -372,6 +381,7 @@ func dots1x1Int32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x1Int32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
@@ -415,6 +425,7 @@ func dots4x1Int32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x2Int32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -450,6 +461,7 @@ func dots1x2Int32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x2Int32(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
@@ -506,6 +518,7 @@ func dots4x2Int32(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x1Int64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
@@ -536,6 +549,7 @@ func dots1x1Int64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x1Int64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
@@ -579,6 +593,7 @@ func dots4x1Int64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots1x2Int64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
@@ -614,6 +629,7 @@ func dots1x2Int64(a *abi.Dots) {
 	}
 }
 
+//go:nocheckptr
 func dots4x2Int64(a *abi.Dots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))

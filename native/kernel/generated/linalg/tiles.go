@@ -6,6 +6,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/gemm/abi"
 
+//go:nocheckptr
 func tile1x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
@@ -51,6 +52,7 @@ func tile1x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -104,6 +106,7 @@ func tile2x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -163,6 +166,7 @@ func tile3x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -227,6 +231,7 @@ func tile4x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -297,6 +302,7 @@ func tile5x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x1Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -373,6 +379,7 @@ func tile6x1Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
@@ -427,6 +434,7 @@ func tile1x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -492,6 +500,7 @@ func tile2x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -567,6 +576,7 @@ func tile3x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -651,6 +661,7 @@ func tile4x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -746,6 +757,7 @@ func tile5x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x2Float32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -850,6 +862,7 @@ func tile6x2Float32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
@@ -895,6 +908,7 @@ func tile1x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -946,6 +960,7 @@ func tile2x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1003,6 +1018,7 @@ func tile3x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1065,6 +1081,7 @@ func tile4x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1133,6 +1150,7 @@ func tile5x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x1Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1207,6 +1225,7 @@ func tile6x1Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 120))
@@ -1259,6 +1278,7 @@ func tile1x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1322,6 +1342,7 @@ func tile2x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1395,6 +1416,7 @@ func tile3x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1477,6 +1499,7 @@ func tile4x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1570,6 +1593,7 @@ func tile5x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x2Float64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1672,6 +1696,7 @@ func tile6x2Float64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
@@ -1717,6 +1742,7 @@ func tile1x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1767,6 +1793,7 @@ func tile2x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1823,6 +1850,7 @@ func tile3x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1884,6 +1912,7 @@ func tile4x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -1951,6 +1980,7 @@ func tile5x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x1Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2024,6 +2054,7 @@ func tile6x1Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
@@ -2076,6 +2107,7 @@ func tile1x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2138,6 +2170,7 @@ func tile2x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2210,6 +2243,7 @@ func tile3x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2291,6 +2325,7 @@ func tile4x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2382,6 +2417,7 @@ func tile5x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x2Int32(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2482,6 +2518,7 @@ func tile6x2Int32(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
@@ -2527,6 +2564,7 @@ func tile1x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2577,6 +2615,7 @@ func tile2x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2633,6 +2672,7 @@ func tile3x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2694,6 +2734,7 @@ func tile4x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2761,6 +2802,7 @@ func tile5x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x1Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2834,6 +2876,7 @@ func tile6x1Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile1x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128))
@@ -2886,6 +2929,7 @@ func tile1x2Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile2x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -2948,6 +2992,7 @@ func tile2x2Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile3x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -3020,6 +3065,7 @@ func tile3x2Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile4x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -3101,6 +3147,7 @@ func tile4x2Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile5x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))
@@ -3192,6 +3239,7 @@ func tile5x2Int64(a *abi.Tile) {
 	}
 }
 
+//go:nocheckptr
 func tile6x2Int64(a *abi.Tile) {
 	v1, v2, v3 := int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 152))), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64)), *(*int)(unsafe.Add(unsafe.Pointer(a), 72))

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/order/abi"
 
+//go:nocheckptr
 func encode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
@@ -32,6 +33,7 @@ func encode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, ke
 	}
 }
 
+//go:nocheckptr
 func encode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
@@ -57,6 +59,7 @@ func encode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func encode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7, v8 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
@@ -82,6 +85,7 @@ func encode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func decode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
@@ -105,6 +109,7 @@ func decode8(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, ke
 	}
 }
 
+//go:nocheckptr
 func decode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
@@ -128,6 +133,7 @@ func decode16(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func decode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3, v4, v5 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
@@ -151,6 +157,7 @@ func decode32(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func pack32(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) {
 	v1, v2, v3, v4, v5, v6, v7 := int(words), int(keys), uint64(int(least)), uint64(int(shift)), uint64(int(indexBits)), (uint64(int(first))+uint64(0x0))^uint64(0x8000000000000000), int(lines)
 	for {
@@ -173,6 +180,7 @@ func pack32(words uintptr, keys uintptr, lines int, n int, first int, least int,
 	}
 }
 
+//go:nocheckptr
 func encode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7, v8 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 40)), int(keys), int(elements)
@@ -198,6 +206,7 @@ func encode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func decode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, keyRow int, keyVector int, elementRow int, ahead int) {
 	v1, v2, v3, v4, v5 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 0)), int(keys), int(elements)
 	v6 := int(rows)
@@ -221,6 +230,7 @@ func decode64(a *abi.Code, keys uintptr, elements uintptr, rows int, cols int, k
 	}
 }
 
+//go:nocheckptr
 func pack64(words uintptr, keys uintptr, lines int, n int, first int, least int, shift int, indexBits int) {
 	v1, v2, v3, v4, v5, v6, v7 := int(words), int(keys), uint64(int(least)), uint64(int(shift)), uint64(int(indexBits)), (uint64(int(first))+uint64(0x0))^uint64(0x8000000000000000), int(lines)
 	for {
@@ -244,6 +254,7 @@ func pack64(words uintptr, keys uintptr, lines int, n int, first int, least int,
 	}
 }
 
+//go:nocheckptr
 func mask64(keys uintptr, n int, mask int) {
 	v1, v2, v3 := int(keys), int64(uint64(int(mask))), int(n)
 	v3 = v3 + -1
@@ -259,6 +270,7 @@ func mask64(keys uintptr, n int, mask int) {
 	v3 = v3 + 1
 }
 
+//go:nocheckptr
 func blend64(lower uintptr, upper uintptr, weights uintptr, n int) {
 	v1 := 0
 	for {

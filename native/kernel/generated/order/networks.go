@@ -5,6 +5,7 @@ package order
 import "unsafe"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func sortWindow32(keys uintptr, vectors int) {
 	if int(vectors) == 2 {
 		v1, v2 := *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4))
@@ -43,6 +44,7 @@ func sortWindow32(keys uintptr, vectors int) {
 	}
 }
 
+//go:nocheckptr
 func sortGroups32(keys uintptr, rows int, row int, groups int, next int) {
 	if int(rows) == 4 {
 		v1, v2, v3 := int(keys), int(keys)+(int(row)<<1), int(groups)
@@ -88,6 +90,7 @@ func sortGroups32(keys uintptr, rows int, row int, groups int, next int) {
 	}
 }
 
+//go:nocheckptr
 func mirror32(keys uintptr, stages int, step int, blocks int) {
 	if int(stages) == 1 {
 		v1, v2, v3, v4 := int(keys), int(keys), (int(step)+int(step))-4, int(blocks)
@@ -167,6 +170,7 @@ func mirror32(keys uintptr, stages int, step int, blocks int) {
 	}
 }
 
+//go:nocheckptr
 func halve32(keys uintptr, step int, blocks int) {
 	v1, v2, v3, v4, v5, v6 := int(step)<<2, int(keys), int(keys), int(step)*3, int(step)*7, int(blocks)
 	for {
@@ -198,6 +202,7 @@ func halve32(keys uintptr, step int, blocks int) {
 	}
 }
 
+//go:nocheckptr
 func countNumbers32(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int {
 	v1, v2, v3, v4, v5, v6 := int(counts), int(lastRow), int32(uint32(int(limit))), 0, int32(uint32(int(n))), int(strips)
 	for {
@@ -221,6 +226,7 @@ func countNumbers32(counts uintptr, lastRow uintptr, n int, row int, strips int,
 	return v4
 }
 
+//go:nocheckptr
 func sortWindow64(keys uintptr, vectors int) {
 	if int(vectors) == 2 {
 		v1, v2 := *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8))
@@ -259,6 +265,7 @@ func sortWindow64(keys uintptr, vectors int) {
 	}
 }
 
+//go:nocheckptr
 func sortGroups64(keys uintptr, rows int, row int, groups int, next int) {
 	if int(rows) == 4 {
 		v1, v2, v3 := int(keys), int(keys)+(int(row)<<1), int(groups)
@@ -304,6 +311,7 @@ func sortGroups64(keys uintptr, rows int, row int, groups int, next int) {
 	}
 }
 
+//go:nocheckptr
 func mirror64(keys uintptr, stages int, step int, blocks int) {
 	if int(stages) == 1 {
 		v1, v2, v3, v4 := int(keys), int(keys), (int(step)+int(step))-8, int(blocks)
@@ -383,6 +391,7 @@ func mirror64(keys uintptr, stages int, step int, blocks int) {
 	}
 }
 
+//go:nocheckptr
 func halve64(keys uintptr, step int, blocks int) {
 	v1, v2, v3, v4, v5, v6 := int(step)<<2, int(keys), int(keys), int(step)*3, int(step)*7, int(blocks)
 	for {
@@ -414,6 +423,7 @@ func halve64(keys uintptr, step int, blocks int) {
 	}
 }
 
+//go:nocheckptr
 func countNumbers64(counts uintptr, lastRow uintptr, n int, row int, strips int, next int, limit int) int {
 	v1, v2, v3, v4, v5, v6 := int(counts), int(lastRow), int64(uint64(int(limit))), 0, int64(uint64(int(n))), int(strips)
 	for {

@@ -6,6 +6,7 @@ import "math/bits"
 import "unsafe"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func partition32(keys uintptr, n int, pivot int) int {
 	v1, v2, v3 := int(keys)+(int(n)<<2), int32(uint32(int(pivot))), int(keys)
 	v4, v5, v6, v7, v8, v9 := v1, int(keys)+16, v1-16, *(*int32)(unsafe.Add(nil, int(keys))), *(*int32)(unsafe.Add(nil, int(keys)+4)), *(*int32)(unsafe.Add(nil, int(keys)+8))
@@ -112,6 +113,7 @@ func partition32(keys uintptr, n int, pivot int) int {
 	return ((v3 - int(keys)) >> 2)
 }
 
+//go:nocheckptr
 func swap32(a uintptr, b uintptr, n int) {
 	v1, v2, v3 := int(a), int(b), int(n)
 	v3 = v3 + -1
@@ -129,6 +131,7 @@ func swap32(a uintptr, b uintptr, n int) {
 	v3 = v3 + 1
 }
 
+//go:nocheckptr
 func countAbove32(keys uintptr, n int, limit int) int {
 	v1, v2, v3, v4 := int(keys), int32(uint32(int(limit))), 0, int(n)
 	v4 = v4 + -1
@@ -145,6 +148,7 @@ func countAbove32(keys uintptr, n int, limit int) int {
 	return v3
 }
 
+//go:nocheckptr
 func least32(keys uintptr, n int, flip int) int {
 	v1, v2, v3, v4 := int(keys), int32(uint32(int(flip))), int32(2147483647), int(n)
 	v4 = v4 + -1
@@ -160,6 +164,7 @@ func least32(keys uintptr, n int, flip int) int {
 	return int(uint32(v3))
 }
 
+//go:nocheckptr
 func search32(counts uintptr, keys uintptr, n int, table uintptr, length int, orEqual int) {
 	v1, v2, v3 := int(length), int32(uint32(int(orEqual))), 0
 	for {
@@ -191,6 +196,7 @@ func search32(counts uintptr, keys uintptr, n int, table uintptr, length int, or
 	}
 }
 
+//go:nocheckptr
 func partition64(keys uintptr, n int, pivot int) int {
 	v1, v2, v3 := int(keys)+(int(n)<<3), int64(uint64(int(pivot))), int(keys)
 	v4, v5, v6, v7, v8, v9 := v1, int(keys)+32, v1-32, *(*int64)(unsafe.Add(nil, int(keys))), *(*int64)(unsafe.Add(nil, int(keys)+8)), *(*int64)(unsafe.Add(nil, int(keys)+16))
@@ -297,6 +303,7 @@ func partition64(keys uintptr, n int, pivot int) int {
 	return ((v3 - int(keys)) >> 3)
 }
 
+//go:nocheckptr
 func swap64(a uintptr, b uintptr, n int) {
 	v1, v2, v3 := int(a), int(b), int(n)
 	v3 = v3 + -1
@@ -314,6 +321,7 @@ func swap64(a uintptr, b uintptr, n int) {
 	v3 = v3 + 1
 }
 
+//go:nocheckptr
 func countAbove64(keys uintptr, n int, limit int) int {
 	v1, v2, v3, v4 := int(keys), int64(uint64(int(limit))), 0, int(n)
 	v4 = v4 + -1
@@ -330,6 +338,7 @@ func countAbove64(keys uintptr, n int, limit int) int {
 	return v3
 }
 
+//go:nocheckptr
 func least64(keys uintptr, n int, flip int) int {
 	v1, v2, v3, v4 := int(keys), int64(uint64(int(flip))), int64(9223372036854775807), int(n)
 	v4 = v4 + -1
@@ -345,6 +354,7 @@ func least64(keys uintptr, n int, flip int) int {
 	return int(uint64(v3))
 }
 
+//go:nocheckptr
 func search64(counts uintptr, keys uintptr, n int, table uintptr, length int, orEqual int) {
 	v1, v2, v3 := int(length), int64(uint64(int(orEqual))), 0
 	for {
@@ -376,9 +386,11 @@ func search64(counts uintptr, keys uintptr, n int, table uintptr, length int, or
 	}
 }
 
+//go:nocheckptr
 func fetch64(words uintptr, n int, mask int, keys uintptr, size int) {
 }
 
+//go:nocheckptr
 func firstTie64(keys uintptr, n int, mask int) int {
 	v1, v2, v3 := int64(uint64(int(mask))), 0, int(n)-1
 	v4 := v3
@@ -401,6 +413,7 @@ func firstTie64(keys uintptr, n int, mask int) int {
 	return v3
 }
 
+//go:nocheckptr
 func firstDescent64(keys uintptr, n int) int {
 	v1, v2 := 0, int(n)-1
 	v3 := v2

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func intervalFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -34,6 +35,7 @@ func intervalFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func intervalBFloat16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -69,6 +71,7 @@ func intervalBFloat16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func intervalFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -92,6 +95,7 @@ func intervalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func intervalFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -114,6 +118,7 @@ func intervalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func uniformFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -136,6 +141,7 @@ func uniformFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func uniformFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -160,6 +166,7 @@ func uniformFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normalFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -196,6 +203,7 @@ func normalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func normalFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -247,6 +255,7 @@ func normalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logNormalFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -292,6 +301,7 @@ func logNormalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func logNormalFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -355,6 +365,7 @@ func logNormalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncatedNormalFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -393,6 +404,7 @@ func truncatedNormalFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func truncatedNormalFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -445,6 +457,7 @@ func truncatedNormalFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exponentialFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -472,6 +485,7 @@ func exponentialFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func exponentialFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -506,6 +520,7 @@ func exponentialFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gamma(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -582,6 +597,7 @@ func gamma(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gammaScale(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -599,6 +615,7 @@ func gammaScale(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func gammaLower(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -644,6 +661,7 @@ func gammaLower(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func step(a *kernel.Args) {
 	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
 	v4 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -662,6 +680,7 @@ func step(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func line(a *kernel.Args) {
 	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -683,6 +702,7 @@ func line(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func floorLine(a *kernel.Args) {
 	v1, v2, v3 := *(*int64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func threshold(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -24,6 +25,7 @@ func threshold(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func bernoulli(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32
@@ -41,6 +43,7 @@ func bernoulli(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mergeUint8(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -62,6 +65,7 @@ func mergeUint8(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mergeUint16(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -83,6 +87,7 @@ func mergeUint16(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mergeUint32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -104,6 +109,7 @@ func mergeUint32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func mergeUint64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -125,6 +131,7 @@ func mergeUint64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func keepFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -143,6 +150,7 @@ func keepFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func keepFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 float64
@@ -161,6 +169,7 @@ func keepFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func dropoutFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -182,6 +191,7 @@ func dropoutFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func dropoutFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -203,6 +213,7 @@ func dropoutFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func alphaKeepFloat32(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -225,6 +236,7 @@ func alphaKeepFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func alphaKeepFloat64(a *kernel.Args) {
 	v1, v2 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v3 float64
@@ -247,6 +259,7 @@ func alphaKeepFloat64(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func alphaDropoutFloat32(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -271,6 +284,7 @@ func alphaDropoutFloat32(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func alphaDropoutFloat64(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 104)), *(*int)(unsafe.Add(unsafe.Pointer(a), 112)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

@@ -6,6 +6,7 @@ import "unsafe"
 import "ndops/native/kernel"
 import "ndops/native/kernel/scalar"
 
+//go:nocheckptr
 func words(a *kernel.Args) {
 	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), v1>>32, v1+uint64(0x9e3779b9)
@@ -45,9 +46,11 @@ func words(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func prefetchListed(a *kernel.Args) {
 }
 
+//go:nocheckptr
 func wordsAt(a *kernel.Args) {
 	v1, v2, v3 := *(*uint64)(unsafe.Add(unsafe.Pointer(a), 160)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 168)), *(*uint64)(unsafe.Add(unsafe.Pointer(a), 176))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -84,6 +87,7 @@ func wordsAt(a *kernel.Args) {
 	}
 }
 
+//go:nocheckptr
 func join(a *kernel.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 80)), *(*int)(unsafe.Add(unsafe.Pointer(a), 88)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	var v4 uint32

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/search/abi"
 
+//go:nocheckptr
 func gridProductFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -50,6 +51,7 @@ func gridProductFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridSquaredDifferenceFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -105,6 +107,7 @@ func gridSquaredDifferenceFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridAbsoluteDifferenceFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -160,6 +163,7 @@ func gridAbsoluteDifferenceFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridLargestDifferenceFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -223,6 +227,7 @@ func gridLargestDifferenceFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridGreaterFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -266,6 +271,7 @@ func gridGreaterFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridUnequalFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -309,6 +315,7 @@ func gridUnequalFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridSquareOfAFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56)))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3
@@ -352,6 +359,7 @@ func gridSquareOfAFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func gridSquareOfBFloat64(a *abi.Grid) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 56))), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6, v7 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), v1*3, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -388,6 +396,7 @@ func gridSquareOfBFloat64(a *abi.Grid) {
 	}
 }
 
+//go:nocheckptr
 func rowsProductFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -435,6 +444,7 @@ func rowsProductFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsSquaredDifferenceFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -482,6 +492,7 @@ func rowsSquaredDifferenceFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsAbsoluteDifferenceFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -532,6 +543,7 @@ func rowsAbsoluteDifferenceFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsLargestDifferenceFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -586,6 +598,7 @@ func rowsLargestDifferenceFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsGreaterFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -633,6 +646,7 @@ func rowsGreaterFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsUnequalFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -680,6 +694,7 @@ func rowsUnequalFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsSquareOfAFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -726,6 +741,7 @@ func rowsSquareOfAFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsSquareOfBFloat32(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -772,6 +788,7 @@ func rowsSquareOfBFloat32(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsProductFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -815,6 +832,7 @@ func rowsProductFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsSquaredDifferenceFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -862,6 +880,7 @@ func rowsSquaredDifferenceFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsAbsoluteDifferenceFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -909,6 +928,7 @@ func rowsAbsoluteDifferenceFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsLargestDifferenceFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -963,6 +983,7 @@ func rowsLargestDifferenceFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsGreaterFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -1010,6 +1031,7 @@ func rowsGreaterFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsUnequalFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48)))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 40)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -1057,6 +1079,7 @@ func rowsUnequalFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rowsSquareOfBFloat64(a *abi.Rows) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
@@ -1103,6 +1126,7 @@ func rowsSquareOfBFloat64(a *abi.Rows) {
 	}
 }
 
+//go:nocheckptr
 func rootsFloat64(a *abi.Roots) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))
 	v3 = v3 + -1
@@ -1118,6 +1142,7 @@ func rootsFloat64(a *abi.Roots) {
 	v3 = v3 + 1
 }
 
+//go:nocheckptr
 func cosinesFloat64(a *abi.Cosines) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 24))
 	v4, v5, v6, v7 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 40)), *(*float64)(unsafe.Add(unsafe.Pointer(a), 32)), 0, *(*int)(unsafe.Add(unsafe.Pointer(a), 0))

@@ -8,6 +8,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/search/abi"
 
+//go:nocheckptr
 func filterFloat32(a *abi.Filter) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -42,6 +43,7 @@ func filterFloat32(a *abi.Filter) {
 	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v7)
 }
 
+//go:nocheckptr
 func filterFloat64(a *abi.Filter) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -76,6 +78,7 @@ func filterFloat64(a *abi.Filter) {
 	*(*int64)(unsafe.Add(unsafe.Pointer(a), 40)) = int64(v7)
 }
 
+//go:nocheckptr
 func centreFloat32(a *abi.Centre) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -118,6 +121,7 @@ func centreFloat32(a *abi.Centre) {
 	}
 }
 
+//go:nocheckptr
 func centreFloat64(a *abi.Centre) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32))
@@ -163,6 +167,7 @@ func centreFloat64(a *abi.Centre) {
 	}
 }
 
+//go:nocheckptr
 func ranksFloat32(a *abi.Ranks) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int32)(unsafe.Add(unsafe.Pointer(a), 56)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), 0, int32(0)
@@ -207,6 +212,7 @@ func ranksFloat32(a *abi.Ranks) {
 	}
 }
 
+//go:nocheckptr
 func ranksFloat64(a *abi.Ranks) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 40))
 	v4, v5, v6, v7, v8 := *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 56)), int(*(*uint8)(unsafe.Add(unsafe.Pointer(a), 48))), 0, int64(0)
@@ -251,6 +257,7 @@ func ranksFloat64(a *abi.Ranks) {
 	}
 }
 
+//go:nocheckptr
 func bound8Float32(a *abi.Bound) {
 	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), float32(*(*float64)(unsafe.Add(unsafe.Pointer(a), 24)))
 	v4, v5, v6, v7, v8 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
@@ -297,6 +304,7 @@ func bound8Float32(a *abi.Bound) {
 	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v20 < v1), v30, scalar.Min(v11, v30)))
 }
 
+//go:nocheckptr
 func bound16Float32(a *abi.Bound) {
 	v1, v2, v3 := *(*int32)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16)), float32(*(*float64)(unsafe.Add(unsafe.Pointer(a), 24)))
 	v4, v5, v6, v7, v8 := math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000), math.Float32frombits(0x7f800000)
@@ -370,6 +378,7 @@ func bound16Float32(a *abi.Bound) {
 	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = float64(scalar.Select((v36 < v1), v54, scalar.Min(v19, v54)))
 }
 
+//go:nocheckptr
 func bound4Float64(a *abi.Bound) {
 	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000)
@@ -405,6 +414,7 @@ func bound4Float64(a *abi.Bound) {
 	*(*float64)(unsafe.Add(unsafe.Pointer(a), 32)) = scalar.Select((v12 < v2), v18, scalar.Min(v7, v18))
 }
 
+//go:nocheckptr
 func bound8Float64(a *abi.Bound) {
 	v1, v2, v3 := *(*float64)(unsafe.Add(unsafe.Pointer(a), 24)), *(*int64)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
 	v4, v5, v6, v7 := math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000), math.Float64frombits(0x7ff0000000000000)

@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/window/abi"
 
+//go:nocheckptr
 func quantileFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
@@ -83,6 +84,7 @@ func quantileFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func quantileFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 168))
@@ -159,6 +161,7 @@ func quantileFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func rankFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))
@@ -206,6 +209,7 @@ func rankFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func rankFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 32)), *(*int)(unsafe.Add(unsafe.Pointer(a), 48))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 120)), *(*int)(unsafe.Add(unsafe.Pointer(a), 64))

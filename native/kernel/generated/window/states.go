@@ -7,6 +7,7 @@ import "unsafe"
 import "ndops/native/kernel/scalar"
 import "ndops/native/kernel/window/abi"
 
+//go:nocheckptr
 func sumFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -83,6 +84,7 @@ func sumFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -110,6 +112,7 @@ func sumFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func sumFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -186,6 +189,7 @@ func sumFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -263,6 +267,7 @@ func meanFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func meanFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -340,6 +345,7 @@ func meanFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func countFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -409,6 +415,7 @@ func countFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func countFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -434,6 +441,7 @@ func countFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func countFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -502,6 +510,7 @@ func countFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -578,6 +587,7 @@ func minFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -605,6 +615,7 @@ func minFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -681,6 +692,7 @@ func minFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func minFloat64Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -708,6 +720,7 @@ func minFloat64Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -784,6 +797,7 @@ func maxFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -811,6 +825,7 @@ func maxFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -887,6 +902,7 @@ func maxFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func maxFloat64Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -914,6 +930,7 @@ func maxFloat64Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -999,6 +1016,7 @@ func argminFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1028,6 +1046,7 @@ func argminFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1113,6 +1132,7 @@ func argminFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argminFloat64Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1142,6 +1162,7 @@ func argminFloat64Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1227,6 +1248,7 @@ func argmaxFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1256,6 +1278,7 @@ func argmaxFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1341,6 +1364,7 @@ func argmaxFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func argmaxFloat64Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1370,6 +1394,7 @@ func argmaxFloat64Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1465,6 +1490,7 @@ func varFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1501,6 +1527,7 @@ func varFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func varFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1595,6 +1622,7 @@ func varFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func stdFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1690,6 +1718,7 @@ func stdFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func stdFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -1785,6 +1814,7 @@ func stdFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func covFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
@@ -1896,6 +1926,7 @@ func covFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func covFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -1935,6 +1966,7 @@ func covFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func covFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
@@ -2046,6 +2078,7 @@ func covFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func corrFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
@@ -2170,6 +2203,7 @@ func corrFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func corrFloat32Join(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 0)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 152)), 0
@@ -2216,6 +2250,7 @@ func corrFloat32Join(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func corrFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
@@ -2339,6 +2374,7 @@ func corrFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedMeanFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2392,6 +2428,7 @@ func weightedMeanFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedMeanFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2444,6 +2481,7 @@ func weightedMeanFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedVarFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2501,6 +2539,7 @@ func weightedVarFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedVarFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2558,6 +2597,7 @@ func weightedVarFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedStdFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2615,6 +2655,7 @@ func weightedStdFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func weightedStdFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 144)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 24))
@@ -2672,6 +2713,7 @@ func weightedStdFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func interpolationFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2754,6 +2796,7 @@ func interpolationFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func interpolationFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96)), *(*int)(unsafe.Add(unsafe.Pointer(a), 8))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160)), *(*int)(unsafe.Add(unsafe.Pointer(a), 16))
@@ -2837,6 +2880,7 @@ func interpolationFloat64(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func unevenInterpolationFloat32(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
@@ -2918,6 +2962,7 @@ func unevenInterpolationFloat32(a *abi.Args) {
 	}
 }
 
+//go:nocheckptr
 func unevenInterpolationFloat64(a *abi.Args) {
 	v1, v2, v3 := *(*int)(unsafe.Add(unsafe.Pointer(a), 48)), *(*int)(unsafe.Add(unsafe.Pointer(a), 56)), *(*int)(unsafe.Add(unsafe.Pointer(a), 96))
 	v4, v5, v6 := *(*int)(unsafe.Add(unsafe.Pointer(a), 8)), *(*int)(unsafe.Add(unsafe.Pointer(a), 128)), *(*int)(unsafe.Add(unsafe.Pointer(a), 160))
