@@ -87,7 +87,7 @@ bench: lib $(VENV)/has-bench
 	cd python && env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) -m bench $(ARGS)
 
 # The wheels are built from the sdist. Zig's C compiler links against an old glibc, for either architecture,
-# and auditwheel gives the tag only if it is true.
+# and a wheel gets its tag once auditwheel has confirmed it. `auditwheel repair` cannot name a foreign tag.
 dist: $(VENV)/has-dist
 	rm -rf dist
 	$(RUN) -m build --sdist
@@ -97,8 +97,8 @@ dist: $(VENV)/has-dist
 define wheel
 PATH="$$($(RUN) -c 'import ziglang; print(*ziglang.__path__)'):$$PATH" CC="zig cc -target $(1)-linux-gnu.2.28" \
 	_PYTHON_HOST_PLATFORM=linux-$(1) GOARCH=$(2) $(RUN) -m pip wheel -q --no-deps --wheel-dir dist dist/*.tar.gz
-PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --plat manylinux_2_28_$(1) --only-plat --wheel-dir dist dist/*-linux_$(1).whl
-rm dist/*-linux_$(1).whl
+$(RUN) -m auditwheel show dist/*-linux_$(1).whl | tr '\n' ' ' | grep -E 'platform +tag: +"manylinux_2_(1[0-9]|2[0-8])_$(1)"'
+$(RUN) -m wheel tags --remove --platform-tag manylinux_2_28_$(1) dist/*-linux_$(1).whl
 endef
 
 install: lib
