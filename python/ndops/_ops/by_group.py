@@ -56,7 +56,7 @@ def group_combine(name: str, x: Array, values: Array, labels: Array, axis: int) 
         return z
     starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
     if x.shape == shape and z.size >= _LONG_RUN * len(starts) and z.strides[axis] >= 1024:
-        before = (slice(None),) * axis
+        before: tuple[Any, ...] = (slice(None),) * axis
         for start, stop in zip(starts, [*starts[1:], len(labels)], strict=True):
             run, group = (*before, slice(start, stop)), (*before, slice(labels[start], labels[start] + 1))
             op(x[run], values[group], z[run])
