@@ -80,7 +80,7 @@ func (r *runner) release() {
 	clear(r.outputs)
 	r.splitter.release()
 	clear(r.arrays)
-	r.values, r.outputs, r.script = nil, nil, nil
+	r.values, r.outputs, r.script, r.novel = nil, nil, nil, false
 	runners.Put(r)
 }
 

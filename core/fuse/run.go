@@ -67,7 +67,9 @@ func (r *runner) guard(call *pool.Call, first int) (err error) {
 
 func (r *runner) newProgram(call *pool.Call) *engine.Program {
 	p := engine.New(call)
-	p.Compile()
+	if !r.novel {
+		p.Compile()
+	}
 	r.builds++
 	return p
 }

@@ -58,6 +58,7 @@ type recorder struct {
 	key      []int
 	hash     uint64
 	script   *script // that the call is making, or nil
+	novel    bool    // the call is a small one that has not come before, and may never come again
 	arrays   []unsafe.Pointer
 	repeater engine.Repeater
 }
@@ -117,7 +118,7 @@ func (r *recorder) recall(call *pool.Call, p *Program, inputs, outputs []core.Ar
 			return r.repeat(call, s)
 		}
 	}
-	if sightings[place].Swap(r.hash) == r.hash {
+	if r.novel = sightings[place].Swap(r.hash) != r.hash; !r.novel {
 		r.script = &script{key: slices.Clone(r.key), hash: r.hash, inputs: len(inputs)}
 		scripts[place].Store(&script{key: r.script.key}) // until it turns out that the call can be repeated
 	}

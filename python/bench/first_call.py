@@ -1,4 +1,4 @@
-"""What a function of 30 steps costs at its first call, and small functions at each later one.
+"""What a function of 30 steps costs at its first two calls, and small functions at each later one.
 
 Run it as `python -m bench.first_call`. Every library is imported before the clock starts.
 """
@@ -48,7 +48,8 @@ def main() -> None:
         numba.njit(lambda x: x + 1)(x)
         compilers["numba"] = numba.njit(thirty_steps)
     for name, compiled in compilers.items():
-        print(f"first call, {name}: {seconds(functools.partial(compiled, x, y)) * 1e3:.1f} ms")
+        first, second = (seconds(functools.partial(compiled, x, y)) * 1e3 for _ in range(2))
+        print(f"{name}: first call {first:.1f} ms, second {second:.1f} ms")
     for name, function, arrays in [
         ("x * x + 1", lambda x: x * x + 1, [x[:100]]),
         ("10-op polynomial", polynomial, [x[:100]]),

@@ -125,7 +125,7 @@ func (p *Program) compile(roots []Value) {
 	}
 	if computed+len(r.sinks) > 1 || computed == 1 && (awkward || p.recording) {
 		if p.chainUp(r.end, roots, r.sinks) || r.sinks != nil && p.chainUp(r.end, roots, nil) {
-			p.cost -= computed * 3 / 4 // most of a short kernel's cost is its loads and stores
+			p.cost -= computed * 7 / 8 // most of a short kernel's cost is its loads and stores
 			return
 		}
 	}

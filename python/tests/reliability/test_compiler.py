@@ -60,6 +60,13 @@ def test_code_is_written_once_and_only_when_it_is_wanted():
 
 
 @isolated
+def test_a_small_map_is_compiled_when_it_comes_again_and_a_large_one_at_once():
+    assert works(chain(2)) and code_bytes() == 0
+    assert works(chain(2)) and (written := code_bytes()) > 0
+    assert not nd.fuse(chain(3))(np.ones(1 << 19)).any() and code_bytes() > written
+
+
+@isolated
 def test_a_single_op_is_compiled_after_enough_work():
     x = np.arange(200_000, dtype=np.float32)
     assert np.array_equal(nd.add(x[::2], x[1::2]), x[::2] + x[1::2]) and code_bytes() == 0
@@ -83,7 +90,6 @@ def test_the_interpreter_runs_where_the_system_refuses_code():
 
 @isolated
 def test_threads_compile_at_once_and_children_for_themselves():
-    assert works(chain(17))  # the first use imports the tracer, and Python cannot fork while a thread imports
     with ThreadPoolExecutor(32) as threads:
         outcomes = threads.map(works, [chain(1 + i % 16) for i in range(64)])
         if (child := os.fork()) == 0:
