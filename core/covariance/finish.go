@@ -79,6 +79,8 @@ func (j *job) moments(m *pair, a, b int) (exact bool) {
 	m.squares[0], m.squares[1] = squaresA-offsetA*sumA, squaresB-offsetB*sumB
 	if a == b {
 		m.product = m.squares[0]
+	} else if !isFinite(sumA) || !isFinite(sumB) {
+		m.product = math.NaN() // no deviation from an infinite mean has a value
 	}
 	isUsed := j.Statistic == Comoments || count >= float64(j.MinCount)
 	return !j.Pairwise || !isUsed || m.squares[0] >= mostLoss*sizeA && m.squares[1] >= mostLoss*sizeB

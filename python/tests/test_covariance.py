@@ -58,6 +58,14 @@ def test_shared_observations_far_from_the_others():
     check_pairwise(np.delete(x, 2, 0))
 
 
+@pytest.mark.parametrize("length", [4, 70_000])
+def test_an_infinity_leaves_its_variable_no_covariance(length):
+    x = np.random.default_rng(3).standard_normal((4, length))
+    x[1, 2], x[3, -1] = inf, -inf
+    np.testing.assert_allclose(nd.cov(x), np.cov(x), rtol=1e-9)
+    np.testing.assert_allclose(nd.corrcoef(x), np.corrcoef(x), rtol=1e-9)
+
+
 def test_several_chunks_and_strips_have_the_same_bits_on_any_threads():
     rng = np.random.default_rng(2)
     x = rng.standard_normal((2101, 131), np.float32)

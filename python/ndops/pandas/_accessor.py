@@ -189,7 +189,7 @@ class SeriesAccessor(Accessor):
         if nd.any_nan(x) or nd.any_nan(y):
             both = ~(nd.isnan(x) | nd.isnan(y))
             x, y = x[both], y[both]
-        if len(x) < max(min_periods or 1, 1 + (ddof or 0)) or nd.any_inf(x) or nd.any_inf(y):
+        if len(x) < max(min_periods or 1, 1 + (ddof or 0)):
             return np.nan
         return (nd.corrcoef(x, y) if ddof is None else nd.cov(x, y, ddof=ddof))[0, 1]
 
