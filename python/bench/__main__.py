@@ -22,7 +22,9 @@ def parse() -> argparse.Namespace:
     sweep.add_argument("--seconds", type=float, default=float("inf"), help="start no case after this long")
     options = parser.parse_args()
     if options.publish and (options.filters or options.quick or options.threads or options.sweep):
-        parser.error("--publish runs the groups that have targets in full, so it takes no filters, --quick, --threads or --sweep")
+        parser.error(
+            "--publish runs the groups that have targets in full, so it takes no filters, --quick, --threads or --sweep"
+        )
     if not 1 <= options.sizes[0] <= options.sizes[1]:
         parser.error("--sizes takes the least and then the most elements, from 1 up")
     return options

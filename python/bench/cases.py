@@ -122,6 +122,11 @@ def normal(*shape: int, dtype: Any = np.float32, seed: int = 0) -> np.ndarray:
     return np.random.default_rng(seed).standard_normal(shape, drawn).astype(dtype, copy=False)
 
 
+def with_gaps(x: np.ndarray, share: float) -> np.ndarray:
+    x[np.random.default_rng(1).random(x.shape) < share] = np.nan
+    return x
+
+
 def close_to(expected: Any, rtol: float = 1e-6, atol: float = 0.0) -> Check:
     """A check of shape and values. Integers must be equal, and a tuple is checked item by item."""
 

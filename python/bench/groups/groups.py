@@ -8,13 +8,8 @@ import numpy as np
 
 import ndops as nd
 
-from ..cases import Call, Contest, case, close_to, normal, peer
+from ..cases import Call, Contest, case, close_to, normal, peer, with_gaps
 from ..peers import with_torch
-
-
-def with_gaps(x: np.ndarray, share: float) -> np.ndarray:
-    x[np.random.default_rng(1).random(x.shape) < share] = np.nan
-    return x
 
 
 def compiled(call: Call) -> Call:

@@ -10,9 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import ndops as nd
 
-from ..cases import Call, Check, Contest, case, close_to, normal, peer
+from ..cases import Call, Check, Contest, case, close_to, normal, peer, with_gaps
 from ..peers import with_torch
-from .groups import with_gaps
 
 # Each makes an array, and gives the axis that windows move along.
 DATA: dict[str, Callable[[], tuple[np.ndarray, int]]] = {

@@ -1,81 +1,33 @@
-"""Random cases, to find the ops, dtypes, shapes and layouts that the fixed groups miss.
-
-Each family draws a name and a way to build the contest. A case depends on the seed, its number and the range of
-sizes alone, so a filter such as "#0042" runs it again.
-"""
+"""Draws of the elementwise ops, reductions, products, random numbers and searches."""
 
 from __future__ import annotations
 
-import functools
 import math
 import random
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 import ndops as nd
 
-from . import contests, peers
-from .cases import Call, Case, Contest, close_to, normal, peer
-
-Drawn = tuple[str, Callable[[], Contest]]
-
-# Repeats weight the dtypes by how much they are used.
-MAIN = ["float32", "float32", "float64"]
-FLOATS = [*MAIN * 3, "float16", "bfloat16"]
-INTEGERS = ["int8", "uint8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "int64", "uint64"]
-REAL = FLOATS * 2 + INTEGERS
-ANY = [*REAL, "bool", "complex64", "complex128"]
-LAYOUTS = ["contiguous", "contiguous", "transposed", "stepped", "cropped"]
-
-
-@dataclass(frozen=True)
-class Operand:
-    shape: tuple[int, ...]
-    dtype: str
-    layout: str
-
-    def __str__(self) -> str:
-        return f"{self.dtype} {'x'.join(map(str, self.shape))} {self.layout}"
-
-    def make(self, seed: int = 0, positive: bool = False) -> np.ndarray:
-        *outer, inner = self.shape
-        stored = {"transposed": self.shape[::-1], "stepped": (*outer, 2 * inner), "cropped": (*outer, inner + 1)}
-        shape = stored.get(self.layout, self.shape)
-        dtype = np.dtype(peer("ml_dtypes").bfloat16 if self.dtype == "bfloat16" else self.dtype)
-        if dtype.kind in "biu":
-            x = np.random.default_rng(seed).integers(0, 2 if dtype.kind == "b" else 100, shape, dtype)
-        else:
-            x = normal(*shape, seed=seed)
-            x = (np.abs(x) + 0.01 if positive else x).astype(dtype, copy=False)
-        return {"transposed": x.T, "stepped": x[..., ::2], "cropped": x[..., :-1]}.get(self.layout, x)
-
-
-def log_uniform(r: random.Random, least: float, most: float) -> int:
-    return max(1, round(math.exp(r.uniform(math.log(least), math.log(max(least, most))))))
-
-
-def operand(r: random.Random, size: int, dtypes: list[str]) -> Operand:
-    shape = []
-    for _ in range(r.choice([0, 1, 1, 1, 1, 2, 2])):
-        shape.append(log_uniform(r, 1, min(size, r.choice([16, 1000, size]))))
-        size = max(1, size // shape[-1])
-    return Operand((size, *shape), r.choice(dtypes), r.choice(LAYOUTS))
+from .. import contests, peers
+from ..cases import Contest, close_to, normal
+from .operands import ANY, FLOATS, LAYOUTS, MAIN, REAL, Drawn, Operand, log_uniform, operand
 
 
 def transform(r: random.Random, size: int) -> Drawn:
-    name = r.choice(
-        ["exp", "log", "tanh", "sigmoid", "sqrt", "sin", "arctan", "log1p", "floor", "isnan", "abs", "square"]
+    name, dtypes = r.choice(
+        [(name, FLOATS) for name in ["tanh", "sigmoid", "sin", "arctan", "log1p", "floor", "isnan", "exp2", "signbit"]]
+        + [(name, [*FLOATS, "complex64", "complex128"]) for name in ["exp", "log", "sqrt"]]
+        + [(name, [*REAL, "complex64", "complex128"]) for name in ["abs", "square"]]
     )
-    x = operand(r, size, REAL if name in ("abs", "square") else FLOATS)
+    x = operand(r, size, dtypes)
     return f"{name} {x}", lambda: contests.elementwise(name, x.make(positive=name in ("log", "log1p", "sqrt")))
 
 
 def binary(r: random.Random, size: int) -> Drawn:
     name, dtypes = r.choice(
-        [("add", ANY), ("multiply", ANY), ("subtract", REAL), ("maximum", REAL), ("less", REAL), ("divide", FLOATS)]
+        [("add", ANY), ("multiply", ANY), ("subtract", REAL), ("maximum", REAL), ("less", REAL), ("divide", FLOATS)] * 3
+        + [("hypot", MAIN), ("fmax", MAIN)]
     )
     x = operand(r, size, dtypes)
     shape = x.shape if r.random() < 0.4 else tuple(r.choice([1, n]) for n in x.shape)
@@ -204,43 +156,3 @@ def search(r: random.Random, size: int) -> Drawn:
         return Contest(lambda: nd.top_k(a, k), rivals, lambda result: check(result[0]), a.nbytes)
 
     return f"top {k} {x}", build
-
-
-FAMILIES = {
-    transform: 4,
-    binary: 6,
-    select: 1,
-    cast: 1,
-    reduce: 10,
-    along: 3,
-    matmul: 2,
-    conv: 1,
-    draws: 1,
-    fused: 1,
-    search: 1,
-}
-
-
-def _runs(call: Call) -> bool:
-    try:
-        call()
-    except (RuntimeError, TypeError, ValueError):
-        return False
-    return True
-
-
-def _without_unable_peers(build: Callable[[], Contest]) -> Contest:
-    """Not every library has every op for every dtype."""
-    contest = build()
-    contest.peers = {name: call for name, call in contest.peers.items() if _runs(call)}
-    return contest
-
-
-def draw(count: int, seed: int, least: float, most: float) -> list[Case]:
-    cases = []
-    for number in range(count):
-        r = random.Random(f"{seed} {number}")
-        family: Any = r.choices(list(FAMILIES), list(FAMILIES.values()))[0]
-        name, build = family(r, log_uniform(r, least, most))
-        cases.append(Case(family.__name__, f"#{number:04} {name}", functools.partial(_without_unable_peers, build)))
-    return cases
