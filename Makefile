@@ -118,7 +118,7 @@ $(VENV)/bin/python:
 
 # Installs the package's dependencies and one of its extras.
 $(VENV)/has-%: pyproject.toml | $(VENV)/bin/python $(LIBRARY)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$*]'
 	touch $@
 
 $(VENV)/bin/staticcheck: | $(VENV)/bin/python

@@ -1,4 +1,4 @@
-"""Uses an installed ndops: the README's example, and a few results against NumPy's."""
+"""Uses an installed ndops: the README's example for NumPy, and a few results against NumPy's."""
 
 import os
 import pathlib
@@ -10,7 +10,8 @@ import numpy as np
 import ndops as nd
 
 readme = (pathlib.Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
+(example,) = (code for code in re.findall(r"```python\n(.*?)```", readme, re.DOTALL) if "pandas" not in code)
+exec(example, {})
 
 x = np.random.default_rng(0).standard_normal((2000, 300)).astype(np.float32)
 exact = x.astype(np.float64)

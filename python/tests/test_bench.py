@@ -21,8 +21,8 @@ RESULTS = [
 def test_groups_stand_against_the_fastest_peer():
     rows = {s.group: s for s in report.standings(RESULTS)}
     assert rows["reduce"].geomean == pytest.approx(2)
-    assert (rows["reduce"].worst.name, rows["reduce"].verdict) == ("loss", "misses 2.5, 0.85")
-    assert rows["small"].verdict == "meets 1, 0.2"
+    assert (rows["reduce"].worst.name, rows["reduce"].verdict) == ("loss", "misses 3.3, 0.9")
+    assert rows["small"].verdict == "meets 2.2, 0.7"
     assert (rows["all"].cases, rows["all"].geomean) == (3, pytest.approx(4))
 
 

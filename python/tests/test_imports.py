@@ -10,7 +10,7 @@ import pytest
 
 import ndops as nd
 
-LAYERS = ["_binding", "_operands", "_runtime", "_dispatch", "_ops", "_fuse"]
+LAYERS = ["_imports", "_binding", "_operands", "_runtime", "_dispatch", "_ops", "_fuse"]
 
 
 def imports_of(package):

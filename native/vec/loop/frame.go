@@ -51,14 +51,15 @@ type counter struct {
 
 // counter starts at Args.First, plus the lane's index if the lanes lie along the counted direction.
 func (f frame) counter(formula *vec.Formula, alongLanes bool) counter {
-	for _, p := range formula.Ports(vec.Position) {
-		first := f.args.Lanes(f.Graph, p.Type, "First")
-		if alongLanes {
-			return counter{first.Add(f.Iota(p.Type)).Var(), f.Lanes}
-		}
-		return counter{first.Var(), 1}
+	ports := formula.Ports(vec.Position)
+	if len(ports) == 0 {
+		return counter{}
 	}
-	return counter{}
+	first := f.args.Lanes(f.Graph, ports[0].Type, "First")
+	if alongLanes {
+		return counter{first.Add(f.Iota(ports[0].Type)).Var(), f.Lanes}
+	}
+	return counter{first.Var(), 1}
 }
 
 func (c counter) advance() {

@@ -14,7 +14,9 @@ from xarray.groupers import Grouper, Resampler, TimeResampler, UniqueGrouper
 from .._refusals import unsupported
 from ._labels import Labelled, Labels
 
-_DATE_FIELDS = frozenset({"year", "quarter", "month", "day", "dayofyear", "dayofweek", "hour", "minute", "second"})
+# xarray's names, and pandas'.
+_DATE_FIELDS = {name: name for name in ["year", "quarter", "month", "day", "hour", "minute", "second"]}
+_DATE_FIELDS |= {"dayofyear": "day_of_year", "dayofweek": "day_of_week"}
 
 
 class Key(NamedTuple):
@@ -58,7 +60,7 @@ def _by_date_field(obj: Labelled, group: str) -> Key | None:
     index = getattr(obj.xindexes.get(dim), "index", None)
     if not isinstance(index, pd.DatetimeIndex) or dim not in obj.dims or index.empty or index.hasnans:
         return None
-    codes, found = pd.factorize(getattr(index.array, field).astype(np.int64), sort=True)
+    codes, found = pd.factorize(getattr(index.array, _DATE_FIELDS[field]).astype(np.int64), sort=True)
     return _labelled(field, xr.Variable([dim], codes), pd.Index(found), {})
 
 

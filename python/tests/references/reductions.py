@@ -162,7 +162,7 @@ REFERENCES = {
     "nanprod": Reference(lambda x: np.where(x == x, x, 1).prod(axis=1), widened, ALL, slack=128, nans=True),
     "count_zero": Reference(lambda x: (x == 0).sum(axis=1), INDEX, ALL, nans=True),
     "count_nonzero": Reference(lambda x: (x != 0).sum(axis=1), INDEX, ALL, nans=True),
-    "count_where": Reference(lambda x: (x > 1).sum(axis=1), INDEX, options=ABOVE_ONE, nans=True),
+    "count_where": Reference(lambda x: (x > 1).sum(axis=1), INDEX, ALL, options=ABOVE_ONE, nans=True),
     "norm1": Reference(on_floats(lambda x: abs(x).sum(axis=1)), real, ALL),
     "norm2": Reference(on_floats(lambda x: np.sqrt((abs(x) ** 2).sum(axis=1))), real, ALL, nans=True),
     "norm_p": Reference(
@@ -205,9 +205,9 @@ REFERENCES = {
     "nanargmax": Reference(nan_form(np.argmax), INDEX, ALL, nans=True),
     "nanargmin": Reference(nan_form(np.argmin), INDEX, ALL, nans=True),
     "first_index": Reference(
-        lambda x: np.where((x > 1).any(axis=1), (x > 1).argmax(axis=1), -1), INDEX, options=ABOVE_ONE
+        lambda x: np.where((x > 1).any(axis=1), (x > 1).argmax(axis=1), -1), INDEX, ALL, options=ABOVE_ONE
     ),
-    "last_index": Reference(lambda x: last_true(x > 1), INDEX, options=ABOVE_ONE),
+    "last_index": Reference(lambda x: last_true(x > 1), INDEX, ALL, options=ABOVE_ONE),
     "var": Reference(on_floats(rowwise(np.var)), real, ALL, nans=True),
     "std": Reference(on_floats(rowwise(np.std, ddof=1)), real, ALL, options={"ddof": 1}),
     "nanvar": Reference(skipping_nan(np.nanvar, ddof=1), real, ALL, options={"ddof": 1}, nans=True),
