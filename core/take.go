@@ -175,12 +175,13 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 	if ownIndices {
 		j.indexed = l.Input(indices)
 	}
+	l.AllowFarLanes()
 	if err := l.Plan(); err != nil {
 		return err
 	}
-	const tileBytes = 64 << 10
+	const tileBytes, elementCost = 64 << 10, 6
 	size := j.z.DType.Size()
-	d := engine.Division{Form: engine.InRuns, Piece: min(l.Length, gather.Piece), MostParts: l.Length, Work: 4 * l.Length}
+	d := engine.Division{Form: engine.InRuns, Piece: min(l.Length, gather.Piece), MostParts: l.Length, Work: elementCost * l.Length}
 	// Where most of x is wanted, a copy of each tile reads it in order, and is then in cache.
 	const stageBytes, fullLine = 512 << 10, 16
 	stagedLanes := stageBytes / size / j.length
@@ -197,7 +198,9 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 		d.Piece = max(1, gather.Piece/d.Lanes)
 	default:
 		d.Form, d.Lanes = engine.InLanes, min(l.Abreast, tileBytes/4/size)
-		d.Piece, d.Work = min(d.Piece, 4*tileBytes/(d.Lanes*size)), l.Length*(1+ints.CeilDiv(8, d.Lanes))
+		if d.Piece = min(d.Piece, 4*tileBytes/(d.Lanes*size)); l.Adjoin(j.from) && l.Adjoin(j.to) {
+			d.Work = l.Length * (1 + ints.CeilDiv(8, d.Lanes)) // whole rows are copied
+		}
 	}
 	j.form, j.piece = d.Form, d.Piece
 	l.Divide(d)

@@ -108,6 +108,11 @@ func (j *arranger) listPlaces(kth []int, n int) (err error) {
 
 // run chooses a method. The outcome of a partition depends on that choice, so there it goes by the shape alone.
 func (j *arranger) run(x, z engine.Array, axis int) (method string, err error) {
+	if x.Shape[axis] == 1 && j.result == values {
+		return "copy", engine.Copy(j.call, z, x)
+	} else if x.Shape[axis] == 1 && j.result == indices {
+		return "zeros", engine.Zero(j.call, z)
+	}
 	if j.result != values || !tad.SameElements(x.Region(), z.Region()) {
 		if x, err = engine.Detach(j.call, x, z); err != nil {
 			return "", err

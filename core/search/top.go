@@ -44,6 +44,12 @@ const (
 )
 
 func (j *topJob) run(call *pool.Call, x, values, indices engine.Array, k, axis int) error {
+	if x.Shape[axis] == 1 {
+		if err := engine.Copy(call, values, x); err != nil {
+			return err
+		}
+		return engine.Zero(call, indices)
+	}
 	p := engine.New(call)
 	defer p.Release()
 	j.dtype, j.k, j.n = x.DType, k, x.Shape[axis]
@@ -96,17 +102,10 @@ func (j *ranker) run(l *engine.Lines, cycles float64) error {
 	return l.Run(j, int(j.staged.Address)+2*j.stagedBytes)
 }
 
-var firstIndex int64
-
 func (j *ranker) Do(t *engine.Tile) {
 	x, values, indices := (*topJob)(j).arrays(t)
 	if j.copies {
 		x, values, indices = t.Read(j.x, 0, j.n), t.Target(j.values, 0), t.Target(j.indices, 0)
-	}
-	if j.n == 1 {
-		t.Write(j.values, x, 0, 1)
-		t.Write(j.indices, engine.Slab{Address: uintptr(unsafe.Pointer(&firstIndex))}, 0, 1)
-		return
 	}
 	args, keys, order := at[abi.Ranks](matrix.Address(t.Scratch)), j.staged, j.staged
 	keys.Address += matrix.Address(t.Scratch)

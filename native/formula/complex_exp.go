@@ -78,8 +78,9 @@ func expOfParts(z, size, n, sin, cos vec.Value) vec.Value {
 	}
 	// An infinite x decides the size, even where y gives no direction.
 	aimless := x.IsInf().AndNot(y.IsFinite())
+	// Scaling a sine of 0 would underflow, which is slow.
 	vanishes := y.Equal(0).Or(aimless.And(x.Less(0)))
-	return vec.Pair(aimless.Select(x.Max(0), scaled(cos)), vanishes.Select(y.Const(0).FlipSign(y), scaled(sin)))
+	return vec.Pair(aimless.Select(x.Max(0), scaled(cos)), vanishes.Select(y.Const(0).FlipSign(y), scaled(vanishes.Select(1, sin))))
 }
 
 // ComplexExp is eᶻ. It leaves a huge imaginary part to Unless, as do all the functions that take its sine.

@@ -125,6 +125,16 @@ func (f *Formula) Length() (length int) {
 	return length
 }
 
+// Divisions counts the quotients and roots, each of which takes as long as several other primitives.
+func (f *Formula) Divisions() (count int) {
+	for _, n := range f.nodes {
+		if n.Op == ir.Div || n.Op == ir.Sqrt {
+			count++
+		}
+	}
+	return count
+}
+
 // Converts reports whether the formula converts one type to another.
 func (f *Formula) Converts(from, to Type) bool {
 	return slices.ContainsFunc(f.nodes, func(n *ir.Node) bool { return n.Op == ir.Convert && n.Args[0].Type == from && n.Type == to })

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"ndops/core/ops"
 	"ndops/native/kernel"
+	"ndops/native/kernel/generated/array"
 	"ndops/native/op"
 	"ndops/native/status"
 	"ndops/tad"
@@ -24,6 +26,11 @@ func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
 		}
 		return p.Scan(o, []Value{x}, axes, order, out)
 	}
+	if ops.Op(o.Number) == ops.Softmax && p.elementsAlong(axes) == 1 && op.KindOf(p.DType(x)) == op.KindFloat {
+		zero := p.Apply(&Op{Info: array.Ops[ops.Subtract]}, x, x) // or NaN, unless x is finite
+		p.storeWhole(p.Apply(&Op{Info: array.Ops[ops.Add]}, zero, p.constant(op.Scalar{Type: op.Int64, Bits: 1}, p.DType(x))), out)
+		return p.Map()
+	}
 	f := p.startFold(o, []Value{x}, axes, 0)
 	if p.err != nil {
 		return p.err
@@ -41,6 +48,7 @@ func (p *Program) Along(o *Op, x Value, axes tad.Axes, out Array) error {
 	if f.reducer.Indexed {
 		args = append(args, p.addReader(positionNode, p.positions(axes), virtual))
 	}
+	p.cost += 2 // it reads again, and writes
 	f.applied = p.add(kernelNode, o.Types.Outcome.Of(f.signature.Compute), f.reducer.Apply, args...)
 	p.storeWhole(p.Cast(f.applied, f.signature.Result), out)
 	if p.err != nil || out.Len() == 0 {
@@ -79,7 +87,7 @@ func (n *normalizer) run(axes tad.Axes) error {
 
 	l := p.Lines(axes, AnyOrder)
 	l.Length, l.Count, l.runDim, l.counter = length, f.elements()/length, n.reducedDim, n.firstResult
-	l.Workers = p.call.Workers(p.work(l.Count*length), l.Count)
+	l.Workers = p.call.Workers(f.work(l.Count*length), l.Count)
 	if n.leafLength = length; n.strategy == alongRuns {
 		elements := max(n.placeIn(p, InRuns, n.roots)/2, length)
 		n.lanes = min(n.tads, f.mostLanes(elements), elements/length)

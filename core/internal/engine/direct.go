@@ -151,7 +151,7 @@ func runLength(l *tad.Layout) int {
 func (f *folder) foldDirectly() bool {
 	r, isa := f.reducer, f.call.ISA
 	if len(f.nodes) != len(f.roots) || len(r.Results) != 1 || r.Apply != nil || f.op.Is(op.NeedsNumbers) || f.rehearsing || f.call.Traced() ||
-		f.tadLength == 0 || f.tadLength > foldBudget/f.signature.Compute.Size() || f.operands[f.firstResult].Len() != 1 || (len(r.Slots)-1)*kernel.SlotBytes+2*kernel.VectorBytes > spareBytes {
+		f.tadLength == 0 || f.tadLength > f.longestInPlace() || f.operands[f.firstResult].Len() != 1 || (len(r.Slots)-1)*kernel.SlotBytes+2*kernel.VectorBytes > spareBytes {
 		return false
 	}
 	a := &f.args

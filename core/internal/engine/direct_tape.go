@@ -112,7 +112,8 @@ func (p *Program) tapeGather(operand int, place tape.Place, elements int) bool {
 
 // tapeFold reports whether it could write all the steps.
 func (f *folder) tapeFold() bool {
-	t, r, ok := f.tape, f.reducer, f.startTape(f.firstResult+1, min(f.tadLength, directLimit))
+	t, r, ok := f.tape, f.reducer, f.startTape(f.firstResult+1, f.tadLength)
+	t.HeedsThreads = 0 // one leaf is one task
 	var inputs [kernel.MaxData]tape.Place
 	for i, root := range f.roots {
 		inputs[i] = tape.Operand(int(f.nodes[root].operand))

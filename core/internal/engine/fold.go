@@ -17,8 +17,9 @@ import (
 // they lie along one more dimension of out, the last.
 func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error {
 	p.Fail(out.CheckOutput("z"))
-	if o.Is(op.Picks) && p.elementsAlong(axes) == 1 {
-		return p.pickOnly(o, inputs[0], axes, out)
+	sumsFloats := o.Is(op.Componentwise) && op.KindOf(p.DType(inputs[0])) == op.KindFloat && op.KindOf(out.DType) == op.KindFloat
+	if (o.Is(op.Picks) || sumsFloats) && p.elementsAlong(axes) == 1 {
+		return p.reduceSingles(o, inputs[0], axes, out)
 	}
 	f := p.startFold(o, inputs, axes, out.DType)
 	if p.err != nil {
@@ -71,14 +72,16 @@ func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error 
 	return status.Errorf(status.Value, "%s: All-NaN slice encountered", o.Name)
 }
 
-// pickOnly is Reduce for an op that picks from TADs of one element, and so has no choice.
+// reduceSingles is Reduce for TADs of one element, which is the op's pick, sum or mean.
 // A map does that over twice as fast as a fold, which would trail NumPy.
-func (p *Program) pickOnly(o *Op, x Value, axes tad.Axes, out Array) error {
+func (p *Program) reduceSingles(o *Op, x Value, axes tad.Axes, out Array) error {
 	p.resolve(o, []Value{x})
 	if o.Family == op.IndexReduce {
 		clear(p.operands)
 		p.nodes, p.operands = p.nodes[:0], p.operands[:0] // nothing needs reading
 		x = p.constant(op.Scalar{Type: op.Int64}, op.Int64)
+	} else if !o.Is(op.Picks) {
+		x = p.Apply(&Op{Info: array.Ops[ops.Add]}, x, p.constant(op.Scalar{Type: op.Int64}, p.DType(x))) // a sum starts from +0
 	}
 	out.Layout = p.Spread("z", out.Layout, ^axes)
 	p.Store("z", x, out)

@@ -39,6 +39,8 @@ type folder struct {
 const (
 	// mergeCost is, in additions, that of one slot of one TAD, which mostly comes from another core's cache.
 	mergeCost = 4
+	// joinCost is that of turning a vector's lanes into one value.
+	joinCost = 32
 	// mergedAtOnce is a power of two, so that merging groups of so many parts first keeps the tree.
 	mergedAtOnce = 8
 )
@@ -53,13 +55,24 @@ func (f *folder) plan(axes tad.Axes) error {
 	if err := f.startLoop(shape, axes); err != nil {
 		return err
 	}
-	if f.op.Is(op.Componentwise) && f.splitComplex() {
+	if f.op.Is(op.Componentwise) && !f.hasShortRuns(axes) && f.splitComplex() {
 		f.reducer = f.op.Reducers[op.Real(f.signature.Compute)]
 		f.sinks[0].compute = op.Real(f.signature.Compute)
 	}
 	f.planLoop(f.reducer.Indexed, input)
 	f.choose()
 	return nil
+}
+
+// hasShortRuns reports whether the first input's TADs lie in runs that are too short to be folded as rows of two parts.
+func (f *folder) hasShortRuns(axes tad.Axes) bool {
+	x := &f.operands[0]
+	for dim, length := range x.Shape {
+		if length > 1 && ints.Abs(x.Strides[dim]) == 1 {
+			return axes.Has(len(f.shape)-len(x.Shape)+dim) && f.tadLength < 2*smallPlane
+		}
+	}
+	return false
 }
 
 // elements is the size of the loop.
@@ -71,13 +84,19 @@ func (f *folder) elements() int {
 	return all
 }
 
+// work adds what each TAD costs by itself: its results and, along runs, the joining of a vector's lanes.
+func (f *folder) work(elements int) int {
+	each := either(f.strategy == alongRuns, joinCost, 1) * len(f.reducer.Passes)
+	return f.Program.work(elements) + min(elements/max(f.tadLength, 1), 1<<40)*each
+}
+
 // run carries out the plan.
 func (f *folder) run() error {
 	f.requestChains()
 	p, elements, all := f.Program, f.placeBlocks(), f.elements()
-	workers := p.call.Workers(p.work(all), 0)
+	workers := p.call.Workers(f.work(all), 0)
 	if f.tadLength <= elements {
-		workers = p.call.Workers(p.work(all), all/max(f.tadLength, 1))
+		workers = p.call.Workers(f.work(all), all/max(f.tadLength, 1))
 	}
 	bytes := f.cut(elements, workers)
 	f.share(all, workers)

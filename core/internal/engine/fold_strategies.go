@@ -32,7 +32,7 @@ func (s strategy) String() string {
 }
 
 const (
-	// longestLeaf is the most elements in any leaf, even of bytes: argmax counts them in 16 bits, and
+	// longestLeaf bounds the elements in a leaf, even of bytes: argmax counts those in 16 bits, and
 	// narrow integers are summed in 32.
 	longestLeaf = 1 << 15
 	// cropRowBytes is the row length below which rows within a TAD share a leaf, if they have to be computed.
@@ -128,10 +128,23 @@ func (f *folder) placeBlocks() (elements int) {
 		}
 		elements = f.placeLeaf(1, 0, rows, f.roots)
 	}
-	if len(f.reducer.Passes) == 1 && f.reducer.Apply == nil && f.elementSize() < 8 && f.blocks.unbuffered {
-		return longestLeaf // nothing is read twice, so fewer leaves only save bookkeeping
+	if f.blocks.unbuffered {
+		return f.longestInPlace()
 	}
 	return elements
+}
+
+// longestInPlace is the length of a leaf along a run that the kernels read where it lies.
+// If nothing is read twice and no rounding piles up, fewer leaves only save bookkeeping.
+func (f *folder) longestInPlace() int {
+	switch size := f.elementSize(); {
+	case len(f.reducer.Passes) > 1 || f.reducer.Apply != nil:
+	case f.op.Is(op.Picks) && f.tadLength <= 2*longestLeaf && (size >= 4 || !f.reducer.Indexed):
+		return 2 * longestLeaf // too short for a second worker
+	case size < 8 || f.op.Is(op.Picks):
+		return longestLeaf
+	}
+	return foldBudget / f.nodes[f.roots[0]].dtype.Size()
 }
 
 // cut chooses tiles and leaves for blocks of so many elements, and returns the scratch bytes of an evaluator.

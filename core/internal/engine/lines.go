@@ -50,6 +50,7 @@ type Lines struct {
 	axes      tad.Axes
 	order     Order
 	inPlace   bool
+	farLanes  bool
 	ports     []port
 	portSpace [maxPorts]port
 	// laneDim is the loop's dimension along which a tile's lines are neighbours, and nextDim the one that
@@ -85,13 +86,17 @@ type port struct {
 func (p *Program) Lines(axes tad.Axes, order Order) *Lines {
 	l := &p.lines
 	l.p, l.axes, l.order, l.inPlace, l.ports, l.joined = p, axes, order, false, l.portSpace[:0], false
-	p.driver = "lines"
+	l.farLanes, p.driver = false, "lines"
 	return l
 }
 
 // AllowInPlace promises that the job never reads an element of an input once it, or a job on another part
 // of the line, may have written that place of an output. An output that is exactly an input then costs no copy.
 func (l *Lines) AllowInPlace() { l.inPlace = true }
+
+// AllowFarLanes says that the job does as well with lines that lie far apart. If the closest lines would make
+// tiny tiles, those along the longest dimension then count as neighbours.
+func (l *Lines) AllowFarLanes() { l.farLanes = true }
 
 func (l *Lines) addPort(operand int, v Value, dtype op.DType, ownLength bool) Port {
 	if len(l.ports) == maxPorts {
@@ -214,6 +219,10 @@ func (l *Lines) chooseDims() {
 			kept = slices.Insert(kept, at, dim)
 		}
 	}
+	if l.farLanes && loop.Dims[kept[0]].Len*l.Length < tinyBlock {
+		longest := slices.Index(kept, slices.MaxFunc(kept, func(a, b int) int { return loop.Dims[a].Len - loop.Dims[b].Len }))
+		kept[0], kept[longest] = kept[longest], kept[0]
+	}
 	loop.Origins[l.counter] = 0
 	lines := 1
 	for _, dim := range kept {
@@ -271,6 +280,12 @@ func (l *Lines) Len(p Port) int { return l.ports[p].length }
 func (l *Lines) IsRun(p Port) bool {
 	s := &l.ports[p]
 	return l.isMatrix(s) && s.dims[0].stride == s.dtype.Size()
+}
+
+// Adjoin reports whether neighbouring lines of a port's array lie side by side, with no gaps.
+func (l *Lines) Adjoin(p Port) bool {
+	s := &l.ports[p]
+	return l.isMatrix(s) && l.p.loop.Dims[l.laneDim].Strides[s.operand] == s.dtype.Size()
 }
 
 // isMatrix reports whether a port's array has the job's type, and one stride along its lines.

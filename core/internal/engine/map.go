@@ -121,8 +121,14 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 // taskElements is the least in a task, and the size of a block that needs no buffer: 64 KiB, or 16,384 if that is more.
 func (p *Program) taskElements() int { return 64 << 10 / min(p.widest(), 4) }
 
-// work is the cost of the whole program, in additions.
-func (p *Program) work(elements int) int { return min(elements, 1<<40) * max(1, p.cost) }
+// work is the cost of the whole program, in additions of float32. Wider types have fewer lanes, and more bytes to move.
+func (p *Program) work(elements int) int {
+	size := p.widest()
+	if p.cost > 1 {
+		size = max(size, 4) // narrow types are often widened within a kernel
+	}
+	return min(elements, 1<<40) * max(1, p.cost) * size / 4
+}
 
 // workers is how many a job deserves whose driver can split a TAD. Neither a lone TAD nor the default
 // tad_threshold, which is 1, holds it back.

@@ -18,6 +18,14 @@ func Copy(call *pool.Call, to, from Array) error {
 	return p.Map()
 }
 
+// Zero clears an array.
+func Zero(call *pool.Call, to Array) error {
+	p := New(call)
+	defer p.Release()
+	p.Store("the result", p.constant(op.Scalar{Type: op.Int64}, to.DType), to)
+	return p.Map()
+}
+
 // Temporary is an uninitialised C-order array that lives until the call ends.
 func Temporary(call *pool.Call, t op.DType, shape []int) (Array, error) {
 	if err := CheckShape(shape); err != nil {

@@ -260,6 +260,7 @@ func (p *Program) Cast(v Value, to op.DType) Value {
 	if from == to || p.err != nil {
 		return v
 	}
+	p.cost++
 	return p.add(castNode, to, &array.Casts[from][to], v)
 }
 

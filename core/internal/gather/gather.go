@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"ndops/core/internal/engine"
+	"ndops/core/internal/ints"
 	"ndops/native/kernel"
 	"ndops/native/kernel/generated/group"
 	"ndops/native/kernel/group/abi"
@@ -35,15 +36,39 @@ func (s Source) Copy(isa kernel.ISA, args *abi.Rows, to engine.Slab, lanes int, 
 			From: s.Address, To: to.Address, FromStep: s.Along, ToStep: to.Along,
 		}
 		group.CopyRows[isa](args)
-	case lanes >= 16 && (adjacent || len(indices) < 4):
+	case lanes >= 16 && adjacent:
 		for i, index := range indices {
 			from := s.At(0, index+index>>63&s.Length)
 			move.Copy(isa, s.Size, move.Block{Address: to.At(0, i).Address, Col: to.Across}, move.Block{Address: from.Address, Col: s.Across}, 1, lanes)
 		}
+	case len(indices) < fewIndices || lanes >= fewIndices && ints.Abs(s.Across) < ints.Abs(s.Along):
+		rowCopies[bits.TrailingZeros(uint(s.Size))](s, to, lanes, indices)
 	default:
 		for lane := range lanes {
 			s.Line(to, lane, indices)
 		}
+	}
+}
+
+// fewIndices is the number below which a loop along each line is mostly its own set-up.
+const fewIndices = 12
+
+var rowCopies = [...]func(Source, engine.Slab, int, []int){rows[uint8], rows[uint16], rows[uint32], rows[uint64], rows[[2]uint64]}
+
+// rows copies the elements of all lines at one index, and then those at the next.
+func rows[T any](s Source, to engine.Slab, lanes int, indices []int) {
+	for i, index := range indices {
+		row[T](to.At(0, i).Address, to.Across, s.At(0, index+index>>63&s.Length).Address, s.Across, lanes)
+	}
+}
+
+// row is a function of its own so that its loop keeps all its values in registers.
+//
+//go:noinline
+func row[T any](to uintptr, toStep int, from uintptr, fromStep, n int) {
+	for range n {
+		*(*T)(kernel.Pointer(to)) = *(*T)(kernel.Pointer(from))
+		to, from = to+uintptr(toStep), from+uintptr(fromStep)
 	}
 }
 

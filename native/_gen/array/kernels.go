@@ -62,8 +62,16 @@ func computeTypes(o catalogue.Op) []op.DType {
 	return slices.Compact(types)
 }
 
-// cost turns the length of a formula into work per element. Memory, not arithmetic, bounds a short one.
-func cost(primitives int) int { return 1 + primitives/8 }
+// cost is the work per element of some formulas. Memory, not arithmetic, bounds a short one.
+func cost(formulas ...func(*vec.Graph)) int {
+	const division = 12
+	primitives := 0
+	for _, formula := range formulas {
+		f := vec.Record(portable.Target, formula)
+		primitives += f.Length() + division*f.Divisions()
+	}
+	return len(formulas) + primitives/8
+}
 
 // A formula of up to shortFormula primitives costs less than converting half floats in passes of
 // their own, so it also gets kernels that convert as they read and write.
@@ -71,12 +79,12 @@ const shortFormula = 3
 
 func writeMaps(p *emit.Package, o catalogue.Op) {
 	types := computeTypes(o)
-	length := lengthOf(o.Map(typical(types)))
-	short := length <= shortFormula && slices.Contains(types, op.Float32) && o.Operands() == o.Family.Inputs() && o.Traits&op.Selects == 0
+	formula := o.Map(typical(types))
+	short := vec.Record(portable.Target, formula).Length() <= shortFormula && slices.Contains(types, op.Float32) && o.Operands() == o.Family.Inputs() && o.Traits&op.Selects == 0
 	if short || o.OfHalfBits != nil {
 		types = append(types, op.Float16, op.BFloat16)
 	}
-	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(length))
+	p.Printf("table", "\nCost: %d, Kernels: [op.DTypeCount]*kernel.Kernel{\n", cost(formula))
 	for _, t := range types {
 		p.Printf("table", "op.%s: %s,\n", goName(t), p.Entries(o.Group, lowerCamel(o.Name)+goName(t), loop.Map(o.Map(t))))
 	}
@@ -90,9 +98,6 @@ func typical(types []op.DType) op.DType {
 	}
 	return types[0]
 }
-
-// lengthOf counts the primitives that a formula computes.
-func lengthOf(formula func(*vec.Graph)) int { return vec.Record(portable.Target, formula).Length() }
 
 func writeCasts(p *emit.Package) {
 	p.Printf("table", "\n// Casts holds the map that converts from one dtype to another.\nvar Casts = [op.DTypeCount][op.DTypeCount]kernel.Kernel{\n")

@@ -14,11 +14,11 @@ import (
 
 func writeReducers(p *emit.Package, o catalogue.Op) {
 	types := computeTypes(o)
-	length := 0
+	var steps []func(*vec.Graph)
 	for _, pass := range o.Reduction(typical(types)).Passes {
-		length += lengthOf(func(g *vec.Graph) { setSlots(g, 0, pass.Step(g, pass.Start(g))) })
+		steps = append(steps, func(g *vec.Graph) { setSlots(g, 0, pass.Step(g, pass.Start(g))) })
 	}
-	p.Printf("table", "\nCost: %d, Reducers: [op.DTypeCount]*op.Reducer{\n", cost(length))
+	p.Printf("table", "\nCost: %d, Reducers: [op.DTypeCount]*op.Reducer{\n", cost(steps...))
 	for _, t := range types {
 		w := reducerWriter{p: p, file: o.Group, name: lowerCamel(o.Name) + goName(t), Reduction: o.Reduction(t)}
 		p.Printf("table", "op.%s: {\n%s},\n", goName(t), w.write(t))

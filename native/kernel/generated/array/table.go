@@ -137,7 +137,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	9: {Number: 9, Name: "reciprocal", Family: 1, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:       {reciprocalInt8, reciprocalInt8AVX2, reciprocalInt8AVX512, reciprocalInt8NEON},
 			op.Int16:      {reciprocalInt16, reciprocalInt16AVX2, reciprocalInt16AVX512, reciprocalInt16NEON},
 			op.Int32:      {reciprocalInt32, reciprocalInt32AVX2, reciprocalInt32AVX512, reciprocalInt32NEON},
@@ -331,13 +331,13 @@ var Ops = [...]*op.Info{
 	},
 	35: {Number: 35, Name: "stabilize", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Params: []op.Param{{Name: "k", Default: 0, Required: true, Positive: false}},
-		Cost:   1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:   3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {stabilizeFloat32, stabilizeFloat32AVX2, stabilizeFloat32AVX512, stabilizeFloat32NEON},
 			op.Float64: {stabilizeFloat64, stabilizeFloat64AVX2, stabilizeFloat64AVX512, stabilizeFloat64NEON},
 		},
 	},
 	40: {Number: 40, Name: "sqrt", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {sqrtFloat32, sqrtFloat32AVX2, sqrtFloat32AVX512, sqrtFloat32NEON},
 			op.Float64:    {sqrtFloat64, sqrtFloat64AVX2, sqrtFloat64AVX512, sqrtFloat64NEON},
 			op.Complex64:  {sqrtComplex64, sqrtComplex64AVX2, sqrtComplex64AVX512, sqrtComplex64NEON},
@@ -347,7 +347,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	41: {Number: 41, Name: "rsqrt", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:  {rsqrtFloat32, rsqrtFloat32AVX2, rsqrtFloat32AVX512, rsqrtFloat32NEON},
 			op.Float64:  {rsqrtFloat64, rsqrtFloat64AVX2, rsqrtFloat64AVX512, rsqrtFloat64NEON},
 			op.Float16:  {rsqrtFloat16, rsqrtFloat16AVX2, rsqrtFloat16AVX512, rsqrtFloat16NEON},
@@ -419,7 +419,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	52: {Number: 52, Name: "tan", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {tanFloat32, tanFloat32AVX2, tanFloat32AVX512, tanFloat32NEON},
 			op.Float64:    {tanFloat64, tanFloat64AVX2, tanFloat64AVX512, tanFloat64NEON},
 			op.Complex64:  {tanComplex64, tanComplex64AVX2, tanComplex64AVX512, tanComplex64NEON},
@@ -427,7 +427,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	53: {Number: 53, Name: "arcsin", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arcsinFloat32, arcsinFloat32AVX2, arcsinFloat32AVX512, arcsinFloat32NEON},
 			op.Float64:    {arcsinFloat64, arcsinFloat64AVX2, arcsinFloat64AVX512, arcsinFloat64NEON},
 			op.Complex64:  {arcsinComplex64, arcsinComplex64AVX2, arcsinComplex64AVX512, arcsinComplex64NEON},
@@ -435,7 +435,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	54: {Number: 54, Name: "arccos", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arccosFloat32, arccosFloat32AVX2, arccosFloat32AVX512, arccosFloat32NEON},
 			op.Float64:    {arccosFloat64, arccosFloat64AVX2, arccosFloat64AVX512, arccosFloat64NEON},
 			op.Complex64:  {arccosComplex64, arccosComplex64AVX2, arccosComplex64AVX512, arccosComplex64NEON},
@@ -443,7 +443,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	55: {Number: 55, Name: "arctan", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arctanFloat32, arctanFloat32AVX2, arctanFloat32AVX512, arctanFloat32NEON},
 			op.Float64:    {arctanFloat64, arctanFloat64AVX2, arctanFloat64AVX512, arctanFloat64NEON},
 			op.Complex64:  {arctanComplex64, arctanComplex64AVX2, arctanComplex64AVX512, arctanComplex64NEON},
@@ -467,7 +467,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	62: {Number: 62, Name: "tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {tanhFloat32, tanhFloat32AVX2, tanhFloat32AVX512, tanhFloat32NEON},
 			op.Float64:    {tanhFloat64, tanhFloat64AVX2, tanhFloat64AVX512, tanhFloat64NEON},
 			op.Complex64:  {tanhComplex64, tanhComplex64AVX2, tanhComplex64AVX512, tanhComplex64NEON},
@@ -475,7 +475,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	63: {Number: 63, Name: "arcsinh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 10, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arcsinhFloat32, arcsinhFloat32AVX2, arcsinhFloat32AVX512, arcsinhFloat32NEON},
 			op.Float64:    {arcsinhFloat64, arcsinhFloat64AVX2, arcsinhFloat64AVX512, arcsinhFloat64NEON},
 			op.Complex64:  {arcsinhComplex64, arcsinhComplex64AVX2, arcsinhComplex64AVX512, arcsinhComplex64NEON},
@@ -483,7 +483,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	64: {Number: 64, Name: "arccosh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arccoshFloat32, arccoshFloat32AVX2, arccoshFloat32AVX512, arccoshFloat32NEON},
 			op.Float64:    {arccoshFloat64, arccoshFloat64AVX2, arccoshFloat64AVX512, arccoshFloat64NEON},
 			op.Complex64:  {arccoshComplex64, arccoshComplex64AVX2, arccoshComplex64AVX512, arccoshComplex64NEON},
@@ -491,7 +491,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	65: {Number: 65, Name: "arctanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {arctanhFloat32, arctanhFloat32AVX2, arctanhFloat32AVX512, arctanhFloat32NEON},
 			op.Float64:    {arctanhFloat64, arctanhFloat64AVX2, arctanhFloat64AVX512, arctanhFloat64NEON},
 			op.Complex64:  {arctanhComplex64, arctanhComplex64AVX2, arctanhComplex64AVX512, arctanhComplex64NEON},
@@ -505,13 +505,13 @@ var Ops = [...]*op.Info{
 		},
 	},
 	71: {Number: 71, Name: "erfc", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {erfcFloat32, erfcFloat32AVX2, erfcFloat32AVX512, erfcFloat32NEON},
 			op.Float64: {erfcFloat64, erfcFloat64AVX2, erfcFloat64AVX512, erfcFloat64NEON},
 		},
 	},
 	100: {Number: 100, Name: "tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {tanhDerivativeFloat32, tanhDerivativeFloat32AVX2, tanhDerivativeFloat32AVX512, tanhDerivativeFloat32NEON},
 			op.Float64: {tanhDerivativeFloat64, tanhDerivativeFloat64AVX2, tanhDerivativeFloat64AVX512, tanhDerivativeFloat64NEON},
 		},
@@ -533,13 +533,13 @@ var Ops = [...]*op.Info{
 		},
 	},
 	102: {Number: 102, Name: "sigmoid", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {sigmoidFloat32, sigmoidFloat32AVX2, sigmoidFloat32AVX512, sigmoidFloat32NEON},
 			op.Float64: {sigmoidFloat64, sigmoidFloat64AVX2, sigmoidFloat64AVX512, sigmoidFloat64NEON},
 		},
 	},
 	103: {Number: 103, Name: "sigmoid_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {sigmoidDerivativeFloat32, sigmoidDerivativeFloat32AVX2, sigmoidDerivativeFloat32AVX512, sigmoidDerivativeFloat32NEON},
 			op.Float64: {sigmoidDerivativeFloat64, sigmoidDerivativeFloat64AVX2, sigmoidDerivativeFloat64AVX512, sigmoidDerivativeFloat64NEON},
 		},
@@ -551,7 +551,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	105: {Number: 105, Name: "log_sigmoid_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {logSigmoidDerivativeFloat32, logSigmoidDerivativeFloat32AVX2, logSigmoidDerivativeFloat32AVX512, logSigmoidDerivativeFloat32NEON},
 			op.Float64: {logSigmoidDerivativeFloat64, logSigmoidDerivativeFloat64AVX2, logSigmoidDerivativeFloat64AVX512, logSigmoidDerivativeFloat64NEON},
 		},
@@ -563,19 +563,19 @@ var Ops = [...]*op.Info{
 		},
 	},
 	107: {Number: 107, Name: "softplus_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {sigmoidFloat32, sigmoidFloat32AVX2, sigmoidFloat32AVX512, sigmoidFloat32NEON},
 			op.Float64: {sigmoidFloat64, sigmoidFloat64AVX2, sigmoidFloat64AVX512, sigmoidFloat64NEON},
 		},
 	},
 	108: {Number: 108, Name: "softsign", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {softsignFloat32, softsignFloat32AVX2, softsignFloat32AVX512, softsignFloat32NEON},
 			op.Float64: {softsignFloat64, softsignFloat64AVX2, softsignFloat64AVX512, softsignFloat64NEON},
 		},
 	},
 	109: {Number: 109, Name: "softsign_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {softsignDerivativeFloat32, softsignDerivativeFloat32AVX2, softsignDerivativeFloat32AVX512, softsignDerivativeFloat32NEON},
 			op.Float64: {softsignDerivativeFloat64, softsignDerivativeFloat64AVX2, softsignDerivativeFloat64AVX512, softsignDerivativeFloat64NEON},
 		},
@@ -729,92 +729,92 @@ var Ops = [...]*op.Info{
 		},
 	},
 	124: {Number: 124, Name: "swish", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {swishFloat32, swishFloat32AVX2, swishFloat32AVX512, swishFloat32NEON},
 			op.Float64: {swishFloat64, swishFloat64AVX2, swishFloat64AVX512, swishFloat64NEON},
 		},
 	},
 	125: {Number: 125, Name: "swish_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {swishDerivativeFloat32, swishDerivativeFloat32AVX2, swishDerivativeFloat32AVX512, swishDerivativeFloat32NEON},
 			op.Float64: {swishDerivativeFloat64, swishDerivativeFloat64AVX2, swishDerivativeFloat64AVX512, swishDerivativeFloat64NEON},
 		},
 	},
 	126: {Number: 126, Name: "mish", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {mishFloat32, mishFloat32AVX2, mishFloat32AVX512, mishFloat32NEON},
 			op.Float64: {mishFloat64, mishFloat64AVX2, mishFloat64AVX512, mishFloat64NEON},
 		},
 	},
 	127: {Number: 127, Name: "mish_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {mishDerivativeFloat32, mishDerivativeFloat32AVX2, mishDerivativeFloat32AVX512, mishDerivativeFloat32NEON},
 			op.Float64: {mishDerivativeFloat64, mishDerivativeFloat64AVX2, mishDerivativeFloat64AVX512, mishDerivativeFloat64NEON},
 		},
 	},
 	128: {Number: 128, Name: "gelu", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluFloat32, geluFloat32AVX2, geluFloat32AVX512, geluFloat32NEON},
 			op.Float64: {geluFloat64, geluFloat64AVX2, geluFloat64AVX512, geluFloat64NEON},
 		},
 	},
 	129: {Number: 129, Name: "gelu_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluDerivativeFloat32, geluDerivativeFloat32AVX2, geluDerivativeFloat32AVX512, geluDerivativeFloat32NEON},
 			op.Float64: {geluDerivativeFloat64, geluDerivativeFloat64AVX2, geluDerivativeFloat64AVX512, geluDerivativeFloat64NEON},
 		},
 	},
 	130: {Number: 130, Name: "gelu_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhFloat32, geluTanhFloat32AVX2, geluTanhFloat32AVX512, geluTanhFloat32NEON},
 			op.Float64: {geluTanhFloat64, geluTanhFloat64AVX2, geluTanhFloat64AVX512, geluTanhFloat64NEON},
 		},
 	},
 	131: {Number: 131, Name: "gelu_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 9, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluTanhDerivativeFloat32, geluTanhDerivativeFloat32AVX2, geluTanhDerivativeFloat32AVX512, geluTanhDerivativeFloat32NEON},
 			op.Float64: {geluTanhDerivativeFloat64, geluTanhDerivativeFloat64AVX2, geluTanhDerivativeFloat64AVX512, geluTanhDerivativeFloat64NEON},
 		},
 	},
 	132: {Number: 132, Name: "rectified_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {rectifiedTanhFloat32, rectifiedTanhFloat32AVX2, rectifiedTanhFloat32AVX512, rectifiedTanhFloat32NEON},
 			op.Float64: {rectifiedTanhFloat64, rectifiedTanhFloat64AVX2, rectifiedTanhFloat64AVX512, rectifiedTanhFloat64NEON},
 		},
 	},
 	133: {Number: 133, Name: "rectified_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {rectifiedTanhDerivativeFloat32, rectifiedTanhDerivativeFloat32AVX2, rectifiedTanhDerivativeFloat32AVX512, rectifiedTanhDerivativeFloat32NEON},
 			op.Float64: {rectifiedTanhDerivativeFloat64, rectifiedTanhDerivativeFloat64AVX2, rectifiedTanhDerivativeFloat64AVX512, rectifiedTanhDerivativeFloat64NEON},
 		},
 	},
 	134: {Number: 134, Name: "rational_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {rationalTanhFloat32, rationalTanhFloat32AVX2, rationalTanhFloat32AVX512, rationalTanhFloat32NEON},
 			op.Float64: {rationalTanhFloat64, rationalTanhFloat64AVX2, rationalTanhFloat64AVX512, rationalTanhFloat64NEON},
 		},
 	},
 	135: {Number: 135, Name: "rational_tanh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {rationalTanhDerivativeFloat32, rationalTanhDerivativeFloat32AVX2, rationalTanhDerivativeFloat32AVX512, rationalTanhDerivativeFloat32NEON},
 			op.Float64: {rationalTanhDerivativeFloat64, rationalTanhDerivativeFloat64AVX2, rationalTanhDerivativeFloat64AVX512, rationalTanhDerivativeFloat64NEON},
 		},
 	},
 	136: {Number: 136, Name: "gelu_sigmoid", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluSigmoidFloat32, geluSigmoidFloat32AVX2, geluSigmoidFloat32AVX512, geluSigmoidFloat32NEON},
 			op.Float64: {geluSigmoidFloat64, geluSigmoidFloat64AVX2, geluSigmoidFloat64AVX512, geluSigmoidFloat64NEON},
 		},
 	},
 	137: {Number: 137, Name: "gelu_sigmoid_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {geluSigmoidDerivativeFloat32, geluSigmoidDerivativeFloat32AVX2, geluSigmoidDerivativeFloat32AVX512, geluSigmoidDerivativeFloat32NEON},
 			op.Float64: {geluSigmoidDerivativeFloat64, geluSigmoidDerivativeFloat64AVX2, geluSigmoidDerivativeFloat64AVX512, geluSigmoidDerivativeFloat64NEON},
 		},
 	},
 	138: {Number: 138, Name: "scaled_tanh", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Params: []op.Param{{Name: "a", Default: 1.7159, Required: false, Positive: false}, {Name: "b", Default: 0.6666666666666666, Required: false, Positive: false}},
-		Cost:   3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:   5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {scaledTanhFloat32, scaledTanhFloat32AVX2, scaledTanhFloat32AVX512, scaledTanhFloat32NEON},
 			op.Float64: {scaledTanhFloat64, scaledTanhFloat64AVX2, scaledTanhFloat64AVX512, scaledTanhFloat64NEON},
 		},
@@ -828,7 +828,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	141: {Number: 141, Name: "cbrt", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 8, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {cbrtFloat32, cbrtFloat32AVX2, cbrtFloat32AVX512, cbrtFloat32NEON},
 			op.Float64: {cbrtFloat64, cbrtFloat64AVX2, cbrtFloat64AVX512, cbrtFloat64NEON},
 		},
@@ -850,19 +850,19 @@ var Ops = [...]*op.Info{
 		},
 	},
 	144: {Number: 144, Name: "tan_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {tanDerivativeFloat32, tanDerivativeFloat32AVX2, tanDerivativeFloat32AVX512, tanDerivativeFloat32NEON},
 			op.Float64: {tanDerivativeFloat64, tanDerivativeFloat64AVX2, tanDerivativeFloat64AVX512, tanDerivativeFloat64NEON},
 		},
 	},
 	145: {Number: 145, Name: "arcsinh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arcsinhDerivativeFloat32, arcsinhDerivativeFloat32AVX2, arcsinhDerivativeFloat32AVX512, arcsinhDerivativeFloat32NEON},
 			op.Float64: {arcsinhDerivativeFloat64, arcsinhDerivativeFloat64AVX2, arcsinhDerivativeFloat64AVX512, arcsinhDerivativeFloat64NEON},
 		},
 	},
 	146: {Number: 146, Name: "arccosh_derivative", Family: 1, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arccoshDerivativeFloat32, arccoshDerivativeFloat32AVX2, arccoshDerivativeFloat32AVX512, arccoshDerivativeFloat32NEON},
 			op.Float64: {arccoshDerivativeFloat64, arccoshDerivativeFloat64AVX2, arccoshDerivativeFloat64AVX512, arccoshDerivativeFloat64NEON},
 		},
@@ -912,14 +912,14 @@ var Ops = [...]*op.Info{
 	},
 	157: {Number: 157, Name: "round_scaled", Family: 1, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Params: []op.Param{{Name: "scale", Default: 0, Required: true, Positive: false}},
-		Cost:   1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:   3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {roundScaledFloat32, roundScaledFloat32AVX2, roundScaledFloat32AVX512, roundScaledFloat32NEON},
 			op.Float64: {roundScaledFloat64, roundScaledFloat64AVX2, roundScaledFloat64AVX512, roundScaledFloat64NEON},
 		},
 	},
 	158: {Number: 158, Name: "round_to_multiple", Family: 1, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x2,
 		Params: []op.Param{{Name: "unit", Default: 0, Required: true, Positive: false}},
-		Cost:   2, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:   3, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {roundToMultipleFloat32, roundToMultipleFloat32AVX2, roundToMultipleFloat32AVX512, roundToMultipleFloat32NEON},
 			op.Float64: {roundToMultipleFloat64, roundToMultipleFloat64AVX2, roundToMultipleFloat64AVX512, roundToMultipleFloat64NEON},
 		},
@@ -1140,7 +1140,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	203: {Number: 203, Name: "divide", Family: 3, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:    {divideFloat32, divideFloat32AVX2, divideFloat32AVX512, divideFloat32NEON},
 			op.Float64:    {divideFloat64, divideFloat64AVX2, divideFloat64AVX512, divideFloat64NEON},
 			op.Complex64:  {divideComplex64, divideComplex64AVX2, divideComplex64AVX512, divideComplex64NEON},
@@ -1188,7 +1188,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	206: {Number: 206, Name: "mod", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:    {modInt8, modInt8AVX2, modInt8AVX512, modInt8NEON},
 			op.Int16:   {modInt16, modInt16AVX2, modInt16AVX512, modInt16NEON},
 			op.Int32:   {modInt32, modInt32AVX2, modInt32AVX512, modInt32NEON},
@@ -1202,7 +1202,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	207: {Number: 207, Name: "fmod", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:    {fmodInt8, fmodInt8AVX2, fmodInt8AVX512, fmodInt8NEON},
 			op.Int16:   {fmodInt16, fmodInt16AVX2, fmodInt16AVX512, fmodInt16NEON},
 			op.Int32:   {fmodInt32, fmodInt32AVX2, fmodInt32AVX512, fmodInt32NEON},
@@ -1216,7 +1216,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	208: {Number: 208, Name: "floor_divide", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 9, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:    {floorDivideInt8, floorDivideInt8AVX2, floorDivideInt8AVX512, floorDivideInt8NEON},
 			op.Int16:   {floorDivideInt16, floorDivideInt16AVX2, floorDivideInt16AVX512, floorDivideInt16NEON},
 			op.Int32:   {floorDivideInt32, floorDivideInt32AVX2, floorDivideInt32AVX512, floorDivideInt32NEON},
@@ -1325,7 +1325,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	221: {Number: 221, Name: "safe_divide", Family: 3, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32:  {safeDivideFloat32, safeDivideFloat32AVX2, safeDivideFloat32AVX512, safeDivideFloat32NEON},
 			op.Float64:  {safeDivideFloat64, safeDivideFloat64AVX2, safeDivideFloat64AVX512, safeDivideFloat64NEON},
 			op.Float16:  {safeDivideFloat16, safeDivideFloat16AVX2, safeDivideFloat16AVX512, safeDivideFloat16NEON},
@@ -1418,7 +1418,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	227: {Number: 227, Name: "truncate_divide", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 1, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:     {truncateDivideInt8, truncateDivideInt8AVX2, truncateDivideInt8AVX512, truncateDivideInt8NEON},
 			op.Int16:    {truncateDivideInt16, truncateDivideInt16AVX2, truncateDivideInt16AVX512, truncateDivideInt16NEON},
 			op.Int32:    {truncateDivideInt32, truncateDivideInt32AVX2, truncateDivideInt32AVX512, truncateDivideInt32NEON},
@@ -1434,14 +1434,14 @@ var Ops = [...]*op.Info{
 		},
 	},
 	228: {Number: 228, Name: "ieee_remainder", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {ieeeRemainderFloat32, ieeeRemainderFloat32AVX2, ieeeRemainderFloat32AVX512, ieeeRemainderFloat32NEON},
 			op.Float64: {ieeeRemainderFloat64, ieeeRemainderFloat64AVX2, ieeeRemainderFloat64AVX512, ieeeRemainderFloat64NEON},
 		},
 	},
 	230: {Number: 230, Name: "power", Family: 3, Types: op.Types{Bool: 0x2, Integer: 0x1, Float: 0x1, Complex: 0x1, Outcome: 0x0}, Traits: 0x100,
 		Shortcuts: []op.Shortcut{{Scalar: -1, Transform: 9}, {Scalar: 0.5, Transform: 40}, {Scalar: 2, Transform: 10}, {Scalar: 3, Transform: 11}},
-		Cost:      13, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:      14, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:       {powerInt8, powerInt8AVX2, powerInt8AVX512, powerInt8NEON},
 			op.Int16:      {powerInt16, powerInt16AVX2, powerInt16AVX512, powerInt16NEON},
 			op.Int32:      {powerInt32, powerInt32AVX2, powerInt32AVX512, powerInt32NEON},
@@ -1457,7 +1457,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	231: {Number: 231, Name: "arctan2", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 6, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {arctan2Float32, arctan2Float32AVX2, arctan2Float32AVX512, arctan2Float32NEON},
 			op.Float64: {arctan2Float64, arctan2Float64AVX2, arctan2Float64AVX512, arctan2Float64NEON},
 		},
@@ -1470,25 +1470,25 @@ var Ops = [...]*op.Info{
 	},
 	233: {Number: 233, Name: "float_power", Family: 3, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x4, Complex: 0x4, Outcome: 0x0}, Traits: 0x0,
 		Shortcuts: []op.Shortcut{{Scalar: -1, Transform: 9}, {Scalar: 2, Transform: 10}},
-		Cost:      14, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:      16, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float64:    {powerFloat64, powerFloat64AVX2, powerFloat64AVX512, powerFloat64NEON},
 			op.Complex128: {powerComplex128, powerComplex128, powerComplex128, powerComplex128},
 		},
 	},
 	234: {Number: 234, Name: "power_derivative", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 17, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 18, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {powerDerivativeFloat32, powerDerivativeFloat32AVX2, powerDerivativeFloat32AVX512, powerDerivativeFloat32NEON},
 			op.Float64: {powerDerivativeFloat64, powerDerivativeFloat64AVX2, powerDerivativeFloat64AVX512, powerDerivativeFloat64NEON},
 		},
 	},
 	235: {Number: 235, Name: "log_base", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 7, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 9, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {logBaseFloat32, logBaseFloat32AVX2, logBaseFloat32AVX512, logBaseFloat32NEON},
 			op.Float64: {logBaseFloat64, logBaseFloat64AVX2, logBaseFloat64AVX512, logBaseFloat64NEON},
 		},
 	},
 	236: {Number: 236, Name: "hypot", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {hypotFloat32, hypotFloat32AVX2, hypotFloat32AVX512, hypotFloat32NEON},
 			op.Float64: {hypotFloat64, hypotFloat64AVX2, hypotFloat64AVX512, hypotFloat64NEON},
 		},
@@ -1506,13 +1506,13 @@ var Ops = [...]*op.Info{
 		},
 	},
 	240: {Number: 240, Name: "gammainc", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 58, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 73, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {gammaincFloat32, gammaincFloat32AVX2, gammaincFloat32AVX512, gammaincFloat32NEON},
 			op.Float64: {gammaincFloat64, gammaincFloat64AVX2, gammaincFloat64AVX512, gammaincFloat64NEON},
 		},
 	},
 	241: {Number: 241, Name: "gammaincc", Family: 3, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 76, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 96, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {gammainccFloat32, gammainccFloat32AVX2, gammainccFloat32AVX512, gammainccFloat32NEON},
 			op.Float64: {gammainccFloat64, gammainccFloat64AVX2, gammainccFloat64AVX512, gammainccFloat64NEON},
 		},
@@ -1844,7 +1844,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	288: {Number: 288, Name: "lcm", Family: 3, Types: op.Types{Bool: 0x0, Integer: 0x1, Float: 0x0, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 15, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 17, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Int8:   {lcmInt8, lcmInt8AVX2, lcmInt8AVX512, lcmInt8NEON},
 			op.Int16:  {lcmInt16, lcmInt16AVX2, lcmInt16AVX512, lcmInt16NEON},
 			op.Int32:  {lcmInt32, lcmInt32AVX2, lcmInt32AVX512, lcmInt32NEON},
@@ -1865,14 +1865,14 @@ var Ops = [...]*op.Info{
 		},
 	},
 	291: {Number: 291, Name: "relative_error", Family: 3, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 2, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost: 4, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {relativeErrorFloat32, relativeErrorFloat32AVX2, relativeErrorFloat32AVX512, relativeErrorFloat32NEON},
 			op.Float64: {relativeErrorFloat64, relativeErrorFloat64AVX2, relativeErrorFloat64AVX512, relativeErrorFloat64NEON},
 		},
 	},
 	292: {Number: 292, Name: "relative_error_above", Family: 3, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x1}, Traits: 0x0,
 		Params: []op.Param{{Name: "threshold", Default: 0, Required: true, Positive: false}, {Name: "least_gap", Default: 0, Required: false, Positive: false}},
-		Cost:   3, Kernels: [op.DTypeCount]*kernel.Kernel{
+		Cost:   5, Kernels: [op.DTypeCount]*kernel.Kernel{
 			op.Float32: {relativeErrorAboveFloat32, relativeErrorAboveFloat32AVX2, relativeErrorAboveFloat32AVX512, relativeErrorAboveFloat32NEON},
 			op.Float64: {relativeErrorAboveFloat64, relativeErrorAboveFloat64AVX2, relativeErrorAboveFloat64AVX512, relativeErrorAboveFloat64NEON},
 		},
@@ -2620,7 +2620,7 @@ var Ops = [...]*op.Info{
 	},
 	412: {Number: 412, Name: "norm_p", Family: 5, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
 		Params: []op.Param{{Name: "p", Default: 0, Required: true, Positive: true}},
-		Cost:   15, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   19, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{sumFloat16Pass1Start, sumInt32Pass1StartAVX2, sumInt32Pass1StartAVX512, sumInt32Pass1StartNEON},
@@ -2764,7 +2764,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	416: {Number: 416, Name: "logsumexp", Family: 5, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512, logsumexpFloat32Pass1StartNEON},
@@ -4926,7 +4926,7 @@ var Ops = [...]*op.Info{
 	},
 	600: {Number: 600, Name: "var", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x2}, Traits: 0x0,
 		Params: []op.Param{{Name: "ddof", Default: 0, Required: false, Positive: false}},
-		Cost:   1, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{normPFloat32Pass2Start, normPFloat32Pass2StartAVX2, normPFloat32Pass2StartAVX512, normPFloat32Pass2StartNEON},
@@ -5043,7 +5043,7 @@ var Ops = [...]*op.Info{
 	},
 	601: {Number: 601, Name: "std", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x2}, Traits: 0x0,
 		Params: []op.Param{{Name: "ddof", Default: 0, Required: false, Positive: false}},
-		Cost:   1, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   2, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{normPFloat32Pass2Start, normPFloat32Pass2StartAVX2, normPFloat32Pass2StartAVX512, normPFloat32Pass2StartNEON},
@@ -5160,7 +5160,7 @@ var Ops = [...]*op.Info{
 	},
 	602: {Number: 602, Name: "nanvar", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x2}, Traits: 0x0,
 		Params: []op.Param{{Name: "ddof", Default: 0, Required: false, Positive: false}},
-		Cost:   2, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512, nanmeanFloat32Pass1StartNEON},
@@ -5277,7 +5277,7 @@ var Ops = [...]*op.Info{
 	},
 	603: {Number: 603, Name: "nanstd", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x1, Outcome: 0x2}, Traits: 0x0,
 		Params: []op.Param{{Name: "ddof", Default: 0, Required: false, Positive: false}},
-		Cost:   2, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost:   3, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512, nanmeanFloat32Pass1StartNEON},
@@ -5393,7 +5393,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	604: {Number: 604, Name: "summary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x10000,
-		Cost: 2, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 4, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{normPFloat32Pass2Start, normPFloat32Pass2StartAVX2, normPFloat32Pass2StartAVX512, normPFloat32Pass2StartNEON},
@@ -5461,7 +5461,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	605: {Number: 605, Name: "nansummary", Family: 7, Types: op.Types{Bool: 0x4, Integer: 0x4, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x10000,
-		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{nanmeanFloat32Pass1Start, nanmeanFloat32Pass1StartAVX2, nanmeanFloat32Pass1StartAVX512, nanmeanFloat32Pass1StartNEON},
@@ -6394,7 +6394,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	800: {Number: 800, Name: "softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 3, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 4, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{softmaxFloat32Pass1Start, softmaxFloat32Pass1StartAVX2, softmaxFloat32Pass1StartAVX512, softmaxFloat32Pass1StartNEON},
@@ -6462,7 +6462,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	801: {Number: 801, Name: "log_softmax", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512, logsumexpFloat32Pass1StartNEON},
@@ -6498,7 +6498,7 @@ var Ops = [...]*op.Info{
 		},
 	},
 	802: {Number: 802, Name: "softmax_derivative", Family: 2, Types: op.Types{Bool: 0x3, Integer: 0x3, Float: 0x1, Complex: 0x0, Outcome: 0x0}, Traits: 0x0,
-		Cost: 5, Reducers: [op.DTypeCount]*op.Reducer{
+		Cost: 6, Reducers: [op.DTypeCount]*op.Reducer{
 			op.Float32: {
 				Passes: []op.Pass{{
 					Start: kernel.Kernel{logsumexpFloat32Pass1Start, logsumexpFloat32Pass1StartAVX2, logsumexpFloat32Pass1StartAVX512, logsumexpFloat32Pass1StartNEON},
