@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import json
+import math
 import sys
 import time
 from pathlib import Path
@@ -28,6 +29,14 @@ def measure_all(selected: list[cases.Case], pace: timing.Pace, seconds: float) -
     return results, failed
 
 
+def repeat_losses(selected: list[cases.Case], results: list[timing.Result]) -> None:
+    """Among hundreds of cases, many lose once by chance."""
+    lost = {r.name for r in results if r.peers and r.ratio < 0.9}
+    print(f"\n{len(lost)} of {len(results)} cases are below 0.9. Again, at full length:")
+    again, _ = measure_all([case for case in selected if case.name in lost], timing.FULL, math.inf)
+    print(", and ".join(f"{sum(r.ratio < bar for r in again)} below {bar}" for bar in (0.9, 0.6)))
+
+
 def run(options: argparse.Namespace) -> int:
     offered = sweep.draw(options.sweep, options.seed, *options.sizes) if options.sweep else cases.discover()
     selected = [case for case in offered if case.matches(options.filters)]
@@ -44,6 +53,7 @@ def run(options: argparse.Namespace) -> int:
         Path(options.json).write_text(json.dumps([dataclasses.asdict(r) for r in results], indent=1))
     if options.sweep:
         print(f"\n{report.extremes(results)}")
+        repeat_losses(selected, results)
     print(f"\n{report.summary(results, swept=bool(options.sweep))}")
     if cases.missing_peers:
         print(f"Missing peers: {', '.join(sorted(cases.missing_peers))}")

@@ -51,6 +51,28 @@ def test_crops_whose_rows_share_leaves(isa, dtype, width):
             np.testing.assert_allclose(nd.distance(x, other, "chebyshev", axis), expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+@pytest.mark.parametrize("width", [3, 50, 255, 1000, 2047])
+def test_positions_in_crops(isa, dtype, width):
+    rng = np.random.default_rng(width)
+    whole = rng.integers(1, 99, (2, 150_000 // width, width + 1)).astype(dtype)
+    whole.flat[rng.integers(0, whole.size, 12)] = [0, 99] * 6  # ties, far apart
+    whole[..., -1] = 100
+    for x in whole[0, :, :-1], whole[1, ::-1, :-1], whole[0, :, -2::-1], whole[:, 1:, :-1], whole[..., :-1].T:
+        for count in 1, 3:
+            with nd.threads(count):
+                assert (nd.argmax(x), nd.argmin(x)) == (x.argmax(), x.argmin())
+                assert nd.last_index(x, "equal", 0) == np.flatnonzero(np.append(0, x) == 0)[-1] - 1
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+@pytest.mark.parametrize("length", [2**15, 2**15 + 1, 2**16, 2**16 + 1])
+def test_an_extreme_at_the_end_of_the_longest_leaf(isa, dtype, length):
+    x = np.ones(length, dtype)
+    for x[-1] in 2, 3, 4:  # the later calls may play a tape
+        assert (nd.argmax(x), nd.max(x), nd.sum(x)) == (length - 1, x[-1], length - 1 + int(x[-1]))
+
+
 @pytest.mark.parametrize("centre", [1.0, 0.1, 12345.678, -3.4028e38, 1e-36, 1e-43])
 @pytest.mark.parametrize("shape, axis", [((3, 20_011), 1), ((301, 70), 0)])
 def test_the_variance_of_neighbouring_floats_keeps_its_digits(isa, centre, shape, axis):

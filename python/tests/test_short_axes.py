@@ -103,6 +103,27 @@ def test_a_tad_of_one_element_gives_that_element(dtype):
         nd.argmax(x, 1, out=np.empty((50, 299), np.int64))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_lines_of_one_element(isa, dtype):
+    x = cropped(np.tile(np.array([3, -0.0, np.nan, np.inf, -np.inf, -0.25], dtype), (20_000, 1, 1)))
+    for name in ["sum", "mean", "sort", "argsort"]:
+        got, want = on_any_threads(getattr(nd, name), x, 1), getattr(np, name)(x, 1)
+        np.testing.assert_array_equal(got, want, strict=True)
+    assert not np.signbit(nd.sum(x, 1)[:, 1]).any() and np.signbit(nd.sort(x, 1)[..., 1]).all()
+    np.testing.assert_array_equal(nd.softmax(x, 1), np.where(np.isfinite(x), 1, np.nan).astype(dtype), strict=True)
+    values, indices = nd.top_k(x, 1, axis=1)
+    assert same_bits(values, x) and same_bits(indices, np.zeros(x.shape, np.int64))
+
+
+@pytest.mark.parametrize("length", [2, 5, 232, 4095, 4096])
+def test_complex_sums_along_short_runs(isa, length):
+    x = whole_numbers((70_000 // length, 2 * length), "f8", np.random.default_rng(length)).view("c16")
+    for z, axis in (x, 1), (x.T, 0), (x, 0):
+        assert same_bits(on_any_threads(nd.sum, z, axis), z.sum(axis))
+        np.testing.assert_allclose(nd.mean(z, axis), z.mean(axis), rtol=1e-15)
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 @pytest.mark.parametrize("shape, axis", [((900_000,), 0), ((3, 400_000), 1), ((40_000, 33), 0), ((2000, 5000), 0)])
 def test_any_and_all_read_on_until_every_tad_is_settled(shape, axis, threads):

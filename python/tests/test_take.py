@@ -45,6 +45,16 @@ def test_rows_of_every_width(isa):
         assert same_bits(nd.take(x, indices, 0), x[indices])
 
 
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "i8", "c16"])
+def test_many_short_lines(dtype):
+    x = np.random.default_rng(0).integers(0, 120, (2, 3, 30_001)).astype(dtype).T
+    for source, axis in (x, 2), (x, 1), (x.copy(), 2), (x[::2], 1):
+        own = np.random.default_rng(1).integers(-2, 2, source.shape)
+        with nd.threads(3):
+            assert same_bits(nd.take(source, [1, -2, 0], axis), source.take([1, -2, 0], axis))
+            assert same_bits(nd.take_along_axis(source, own, axis), np.take_along_axis(source, own, axis))
+
+
 def test_flattening_scalars_and_empty_arrays():
     x = np.arange(12).reshape(3, 4).T
     assert nd.take(x, [[1, -1]]).tolist() == [[4, 11]]

@@ -73,25 +73,30 @@ func (f *folder) readsRowsInPlace() bool {
 	})
 }
 
-// isCrop reports whether a TAD is many short rows. Folding them together loses the elements' positions.
+// isCrop reports whether a TAD is many short rows. Positions are kept only if rows that follow each other are packed.
 func (f *folder) isCrop() bool {
 	row, next := &f.loop.Dims[0], &f.loop.Dims[1]
 	longest := cropRowBytes
-	if len(f.nodes) == len(f.roots) {
+	if positions := f.firstResult + len(f.reducer.Results); f.reducer.Indexed && next.Strides[positions] != row.Len*row.Strides[positions] {
+		return false
+	} else if !f.reducer.Indexed && len(f.nodes) == len(f.roots) {
 		longest = foldBudget / 2
 	}
 	return row.Reduced && next.Reduced && row.Len*f.elementSize() < longest && row.Len*next.Len >= leastCrop &&
-		f.tadLength > 0 && !f.reducer.Indexed && f.reducer.Apply == nil
+		f.tadLength > 0 && f.reducer.Apply == nil
 }
 
 // transposes reports whether runs are so short that transposing them costs less than joining a vector's lanes for each.
 func (f *folder) transposes() bool {
-	const shortRun, shortBytes = 48, 96
+	const shortRun, shortApplied, shortBytes = 48, 80, 96
+	if f.reducer.Apply != nil {
+		return f.extent < shortApplied // each run would also take a call of its own
+	}
 	joins := len(f.reducer.Passes)
 	if f.reducer.Indexed {
 		joins++
 	}
-	return f.extent < shortRun && (f.reducer.Apply != nil || f.extent*f.elementSize() < joins*shortBytes)
+	return f.extent < shortRun && f.extent*f.elementSize() < joins*shortBytes
 }
 
 // rowsInGroup is how many short rows fill the lanes, a power of two.
@@ -123,7 +128,7 @@ func (f *folder) placeBlocks() (elements int) {
 	case cropRows:
 		f.orient(InRuns)
 		rows := separateRows
-		if f.extent*f.widest() < shortCropRowBytes {
+		if f.extent*f.widest() < shortCropRowBytes || f.reducer.Indexed {
 			rows = packedRows
 		}
 		elements = f.placeLeaf(1, 0, rows, f.roots)

@@ -168,6 +168,8 @@ func (m *mapper) chooseDims() (rowDim, colDim int, crossing bool) {
 	small := smallPlane
 	if m.eager && jit.Available(m.call.ISA) && dims[0].Len*m.widest() >= shortKnownRowBytes {
 		small = tinyBlock // a chain reads each plane where it lies
+	} else if dims[0].Len*m.widest() >= shortRowBytes {
+		small = 2 * tinyBlock // and so do kernels, row by row
 	}
 	if plane := dims[0].Len * dims[1].Len; len(dims) > 2 && plane < small && plane*dims[2].Len >= tinyBlock {
 		m.loop.Join(1, 2)

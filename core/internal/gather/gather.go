@@ -41,7 +41,7 @@ func (s Source) Copy(isa kernel.ISA, args *abi.Rows, to engine.Slab, lanes int, 
 			from := s.At(0, index+index>>63&s.Length)
 			move.Copy(isa, s.Size, move.Block{Address: to.At(0, i).Address, Col: to.Across}, move.Block{Address: from.Address, Col: s.Across}, 1, lanes)
 		}
-	case len(indices) < fewIndices || lanes >= fewIndices && ints.Abs(s.Across) < ints.Abs(s.Along):
+	case len(indices) < fewIndices || lanes >= 4 && ints.Abs(s.Across) < ints.Abs(s.Along):
 		rowCopies[bits.TrailingZeros(uint(s.Size))](s, to, lanes, indices)
 	default:
 		for lane := range lanes {
