@@ -31,7 +31,11 @@ func Take(x, indices Array, axis int, z Array, options *Options) (err error) {
 	if err := j.flatten(call); err != nil {
 		return err
 	}
-	return j.run(call, max(1, len(indices.Shape())), false)
+	dims := max(1, len(indices.Shape()))
+	if err := j.joinShortRows(call, dims); err != nil {
+		return err
+	}
+	return j.run(call, dims, false)
 }
 
 // TakeAlong picks elements from each line of x along an axis: z[i…, j, k…] = x[i…, indices[i…, j, k…], k…].
@@ -69,8 +73,9 @@ type taker struct {
 	form              engine.Form
 	stage             engine.Slab // the layout of a copy of a tile of x, or zero if there is none
 	piece             int
+	width             int // the neighbours that go with each element of a line, itself included; or 0
 	from, indexed, to engine.Port
-	space             [5][2*tad.MaxRank + 1]int
+	space             [7][2*tad.MaxRank + 1]int
 }
 
 var takers pool.Recycler[taker]
@@ -81,7 +86,7 @@ func (j *taker) release() {
 }
 
 func (j *taker) start(x, indices Array, axis int, z Array) (err error) {
-	j.x, j.indices, j.z = x.view, indices.view, z.view
+	j.x, j.indices, j.z, j.width = x.view, indices.view, z.view, 0
 	for _, err := range [...]error{j.x.CheckInput("x"), gather.CheckIntegers("indices", &j.indices), j.z.CheckOutput("z")} {
 		if err != nil {
 			return err
@@ -138,6 +143,23 @@ func (j *taker) flatten(call *pool.Call) (err error) {
 	return err
 }
 
+// joinShortRows takes the last dimension out of x and z, if it is a short run in both and many such rows share each index.
+// A tile then spans many of those rows, where it would have been one.
+func (j *taker) joinShortRows(call *pool.Call, dims int) (err error) {
+	const shortBytes = 256
+	last := len(j.z.Shape) - 1
+	width := j.z.Shape[last]
+	if j.axis == 0 || dims > 1 || last != j.axis+1 || j.x.Strides[last] != 1 || j.z.Strides[last] != 1 || width*j.z.DType.Size() > shortBytes {
+		return nil
+	}
+	if j.x, err = engine.Detach(call, j.x, j.z); err != nil {
+		return err
+	}
+	j.x.Shape, j.z.Shape = append(append(j.space[5][:0], j.x.Shape[:last]...), 1), append(append(j.space[6][:0], j.z.Shape[:last]...), 1)
+	j.width = width
+	return nil
+}
+
 // evenStride is the distance between any two elements that follow each other in C order, if that is always the same.
 func evenStride(l tad.Layout) (stride int, even bool) {
 	elements := 1
@@ -187,6 +209,10 @@ func (j *taker) run(call *pool.Call, dims int, ownIndices bool) error {
 	stagedLanes := stageBytes / size / j.length
 	staged := ownIndices && l.Length >= j.length/4 && j.length >= 64 && (stagedLanes >= fullLine || l.Along && stagedLanes > 0)
 	switch {
+	case j.width > 0:
+		j.piece = d.Piece
+		l.Divide(engine.Division{Lanes: min(l.Abreast, max(1, gather.Piece/l.Length)), MostParts: l.Length, Work: l.Length * (elementCost + j.width*size/4)})
+		return l.Run((*rowTaker)(j), takerRoomBytes)
 	case l.Along:
 		d.Lanes = min(l.Abreast, max(1, gather.Piece/l.Length))
 	case ownIndices:
@@ -228,6 +254,23 @@ func (j *taker) Do(t *engine.Tile) {
 			source.Copy(t.ISA, &room.rows, to, t.Lanes, room.Read(t.ISA, &j.indices, first, n))
 		}
 		t.Write(j.to, to, first, n)
+	}
+}
+
+// A rowTaker is a taker whose elements are short rows.
+type rowTaker taker
+
+func (j *rowTaker) Do(t *engine.Tile) {
+	room, size := (*takerRoom)(unsafe.Pointer(&t.Scratch[0])), j.x.DType.Size()
+	from, _ := t.Memory(j.from)
+	to, _ := t.Memory(j.to)
+	for first := t.First; first < t.End && (first == t.First || !t.Worker.Stopped()); first += j.piece {
+		indices := room.Read(t.ISA, &j.indices, first, min(j.piece, t.End-first))
+		for lane := range t.Lanes {
+			source, target := gather.Source{Slab: from.At(lane, 0), Size: size, Length: j.wrap}, to.At(lane, first)
+			source.Across, target.Across = size, size
+			source.Copy(t.ISA, &room.rows, target, j.width, indices)
+		}
 	}
 }
 

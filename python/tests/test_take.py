@@ -55,6 +55,21 @@ def test_many_short_lines(dtype):
             assert same_bits(nd.take_along_axis(source, own, axis), np.take_along_axis(source, own, axis))
 
 
+@pytest.mark.parametrize("shape", [(3000, 14, 13), (2, 5001, 3), (5, 7, 40, 2), (300, 9, 1), (40, 50, 64)])
+def test_short_rows_behind_the_axis(shape):
+    rng = np.random.default_rng(0)
+    indices = rng.integers(-shape[-2], shape[-2], shape[-2])
+    for dtype, threads in ("u1", 1), ("f4", 3):
+        x = rng.integers(0, 120, shape).astype(dtype)
+        want = x.take(indices, -2)
+        with nd.threads(threads):
+            assert same_bits(nd.take(x[::-1], indices, -2), want[::-1])
+            assert same_bits(nd.take(x, indices, -2, out=x), want)
+            shifted = np.append(want, want.flat[0])
+            nd.take(shifted[:-1].reshape(shape), indices, -2, out=shifted[1:].reshape(shape))
+            assert same_bits(shifted[1:].reshape(shape), want.take(indices, -2))
+
+
 def test_flattening_scalars_and_empty_arrays():
     x = np.arange(12).reshape(3, 4).T
     assert nd.take(x, [[1, -1]]).tolist() == [[4, 11]]
