@@ -94,6 +94,9 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	workers = p.workers(p.work(elements), p.mappedTADs)
 	// Bookkeeping takes a sixth of a short task of additions, so cheap jobs have longer ones.
 	task := max(p.taskElements(), min(ints.CeilDiv(elements, 4*workers), 4*p.taskElements()/max(1, p.cost)))
+	if workers > 1 { // a short job, above all of a costly op, still gives each worker as many tasks
+		task = ints.RoundUp(ints.CeilDiv(elements, ints.RoundUp(ints.CeilDiv(elements, task), workers)), kernel.VectorBytes)
+	}
 	rows := 1
 	if crossing {
 		rows = min(crossRows, p.length(0))
@@ -118,7 +121,7 @@ func (m *mapper) plan(p *Program, roots []Value) (workers, tasks int, err error)
 	return workers, tasks, p.call.Reserve(workers, p.size(rows, cols))
 }
 
-// taskElements is the least in a task, and the size of a block that needs no buffer: 64 KiB, or 16,384 if that is more.
+// taskElements is what a task usually has, and the size of a block that needs no buffer: 64 KiB, or 16,384 if that is more.
 func (p *Program) taskElements() int { return 64 << 10 / min(p.widest(), 4) }
 
 // work is the cost of the whole program, in additions of float32. Wider types have fewer lanes, and more bytes to move.
