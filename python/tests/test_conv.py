@@ -308,3 +308,17 @@ def test_a_named_padding_may_be_in_any_case():
     x, w = np.ones((1, 1, 4, 4)), np.ones((1, 1, 3, 3))
     assert nd.conv2d(x, w, padding="SAME").shape == (1, 1, 4, 4)
     assert nd.conv2d(x, w, padding=" Valid").shape == (1, 1, 2, 2)
+
+
+def test_a_repeated_call_sees_new_values_settings_and_outputs():
+    x, w = np.ones((1, 2, 5, 5), np.float32), np.ones((3, 2, 3, 3), np.float32)
+    for scale in range(1, 4):
+        bias, out = np.full(3, scale, np.float32), np.empty((1, 3, 3, 3), np.float32)
+        swapped = np.empty(out.shape, ">f4")
+        assert (nd.conv2d(x * scale, w) == 18 * scale).all()
+        assert (nd.conv2d(x, w, bias) == 18 + scale).all()
+        assert nd.conv2d(x, w * scale, out=out) is out and (out == 18 * scale).all()
+        assert nd.conv2d(x, w * scale, out=swapped) is swapped and (swapped == 18 * scale).all()
+        assert (nd.conv2d(x.astype(">f4") * scale, w.astype(">f4")) == 18 * scale).all()
+        assert nd.conv2d(x, w, padding=[scale, 0]).shape == (1, 3, 3 + 2 * scale, 3)
+        assert nd.conv2d(x, w, padding="same").shape == (1, 3, 5, 5)

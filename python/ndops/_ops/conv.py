@@ -6,6 +6,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
+from .._dispatch.plans import Call, planned
 from .._operands import Array
 from .._operands.arrays import as_array
 from .._operands.numbers import integer
@@ -59,12 +60,17 @@ def conv2d(
     pair for rows and columns. `x` may be `SparseImages`. The result is channels-last if `x` is,
     and has no batch axis if `x` is one image (C, H, W).
     """
-    x, w = as_images("x", x, sparse=True), as_images("w", w)
-    bias = None if bias is None else as_array(bias, "bias")
+    return _conv2d(stride, padding, dilation, groups, x, w, *(() if bias is None else (bias,)), out)
+
+
+@planned(settings=4)
+def _conv2d(call: Call, stride: Pair, padding: Padding, dilation: Pair, groups: int, x: Any, w: Any, *rest: Any) -> Any:
+    x, w, out = as_images("x", x, sparse=True), as_images("w", w), rest[-1]
+    bias = as_array(rest[0], "bias") if len(rest) > 1 else None
     params, size = _slide(x.shape[-2:], w.shape[2:], stride, padding, dilation, groups)
     shape = (*x.shape[:-3], w.shape[0], *size)
     name = "exec_conv2d_sparse" if isinstance(x, SparseImages) else "exec_conv2d"
-    return run(name, (x, w, bias), params, shape, float_type("conv2d", x, w, bias), out, x)
+    return run(name, (x, w, bias), params, shape, float_type("conv2d", x, w, bias), out, x, call=call)
 
 
 def conv2d_backward_data(

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._binding import library
+from .._dispatch.plans import Call
 from .._operands import Array, DType
 from .._operands.arrays import as_array, check_out, operand, stand_in
 from .._operands.numbers import integer
@@ -91,14 +92,28 @@ def run(
     out: Array | None,
     like: Images | None = None,
     more: Sequence[Any] = (),
+    call: Call | None = None,
 ) -> Array:
-    """Call an executor with inputs of the result's dtype, the result, `more` and the parameters."""
+    """Call an executor with inputs of the result's dtype, the result, `more` and the parameters.
+
+    With `call`, a plan is kept if the inputs need no conversion.
+    """
     if out is None:
         out = target = result = empty_images(shape, dtype, like)
     else:
         # An empty shape may stand for bad parameters, which the library reports better.
         target = check_out(out, shape if all(shape) else None, dtype)
         result = stand_in(target)
+    if call and all(a is None or (type(a) is np.ndarray and a.dtype == dtype) for a in inputs):
+        call.execute(name, *(word for a in inputs for word in ((0, 0) if a is None else (a,))), result, params)
+    else:
+        _run_converted(name, inputs, dtype, *operand(result), *more, params)
+    if result is not target:
+        target[...] = result
+    return out
+
+
+def _run_converted(name: str, inputs: Sequence[Images | None], dtype: DType, *rest: Any) -> None:
     arguments: list[Any] = []
     alive: list[Any] = []
     for a in inputs:
@@ -110,10 +125,7 @@ def run(
         else:
             alive.append(a if a.dtype == dtype else a.astype(dtype))
             arguments += operand(alive[-1])
-    library.call(name, *arguments, *operand(result), *more, params)
-    if result is not target:
-        target[...] = result
-    return out
+    library.call(name, *arguments, *rest)
 
 
 def exact_out(out: Array | None, shape: Shape) -> Array | None:
