@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ndops/native/vec/ir"
@@ -68,7 +69,29 @@ func (t text) instruction(in *instruction) string {
 	if in.Flow == machine.Branch || in.Flow == machine.Jump {
 		operands = append(operands, t.label(in.Label))
 	}
-	return strings.TrimSpace(in.Op + " " + strings.Join(operands, ", "))
+	return strings.TrimSpace(broadcasting(in) + " " + strings.Join(operands, ", "))
+}
+
+// broadcasting names the form of an instruction that reads only one element of a repeated constant, if it has one.
+// Go's linker aligns data to 32 bytes, so a whole vector of 64 may lie across two cache lines.
+func broadcasting(in *instruction) string {
+	at := slices.IndexFunc(in.Operands, func(o operand) bool { return o.Kind == machine.Constant && o.Bytes == widestVector })
+	if at < 0 {
+		return in.Op
+	}
+	word, repeats := repeatedWord(in.Operands[at])
+	stem, last := in.Op[:len(in.Op)-1], in.Op[len(in.Op)-1]
+	ofFloats := strings.HasPrefix(stem, "VF") || slices.Contains([]string{"VADDP", "VSUBP", "VMULP", "VMINP", "VMAXP"}, stem)
+	ofBits := slices.Contains([]string{"VPAND", "VPOR", "VPXOR"}, stem)
+	ofIntegers := (ofBits || slices.Contains([]string{"VPADD", "VPSUB", "VPMULUD", "VPBLENDM"}, stem)) && (last == 'D' || last == 'Q')
+	switch {
+	case !repeats || !ofFloats && !ofIntegers:
+	case last == 'Q' || ofFloats && last == 'D' || word[:4] == word[4:]:
+		return in.Op + ".BCST"
+	case ofBits && len(in.Operands) == 3: // without a mask, any width will do
+		return stem + "Q.BCST"
+	}
+	return in.Op
 }
 
 func registerName(class machine.Class, r machine.Reg, bytes int) string {
