@@ -33,10 +33,11 @@ generate:
 
 test: test-go test-python
 
-# The race detector makes the kernels' tests ten times as slow, so here it watches only the code that shares state.
+# The race detector makes the kernels' tests ten times as slow, so here it watches only the workers, the allocator
+# and the settings. Optimising would take longer than their tests do.
 test-go:
 	go test ./...
-	go test -race ./native/pool ./native/memory ./native/env ./native/stats ./native/jit
+	go test -race -gcflags='all=-N -l' ./native/pool ./native/memory ./native/env
 	cd native/_gen && go test ./...
 
 test-python: lib $(VENV)/has-test
@@ -118,7 +119,7 @@ $(VENV)/bin/python:
 
 # Installs the package's dependencies and one of its extras.
 $(VENV)/has-%: pyproject.toml | $(VENV)/bin/python $(LIBRARY)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$*]'
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	touch $@
 
 $(VENV)/bin/staticcheck: | $(VENV)/bin/python

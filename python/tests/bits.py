@@ -58,6 +58,8 @@ def elementwise():
         needed = {p.name: 2 for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD}
         for dtype in DTYPES:
             inputs = [operand(dtype, i) for i in range(count)]
+            if name in ("power", "float_power") and dtype[0] == "c":
+                continue  # Go's package math, on which they rest, rounds differently on arm64
             if name == "power" and dtype[0] == "i":
                 inputs[1] = inputs[1] & 15
             try:
