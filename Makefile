@@ -34,10 +34,10 @@ generate:
 test: test-go test-python
 
 # The race detector makes the kernels' tests ten times as slow, so here it watches only the workers, the allocator
-# and the settings. Optimising would take longer than their tests do.
+# and the settings.
 test-go:
 	go test ./...
-	go test -race -gcflags='all=-N -l' ./native/pool ./native/memory ./native/env
+	go test -race ./native/pool ./native/memory ./native/env
 	cd native/_gen && go test ./...
 
 test-python: lib $(VENV)/has-test
