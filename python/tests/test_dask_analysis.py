@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+import xarray as xr
 from numpy.testing import assert_allclose
 
 import ndops as nd
@@ -194,3 +195,20 @@ def test_bad_arguments_are_refused_before_any_task_runs():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_weights_of_a_selection_that_left_mostly_empty_chunks(rows):
+    x, weights = sample(gaps=False)[:rows], np.ones(rows)
+    lazy = ndd.nanaverage(da.from_array(x, ((0, rows, 0), (3, 1))), 0, weights)
+    assert_computes_to(lazy, x[0] if rows else np.full(4, np.nan))
+
+
+def test_weights_may_be_a_chunked_data_array():
+    x, weights = sample(gaps=False), np.arange(30.0)
+    assert_computes_to(ndd.average(x, 0, xr.DataArray(weights).chunk(7)), np.average(x, 0, weights))
+
+
+def test_an_infinite_part_of_a_complex_mean_leaves_the_other():
+    x = da.from_array(np.array([complex(np.inf, 1), 3j]), 1)
+    assert ndd.mean(x).compute() == ndd.nanmean(x).compute() == complex(np.inf, 2)

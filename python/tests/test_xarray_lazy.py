@@ -63,6 +63,20 @@ def test_data_in_memory_meets_lazy_weights_and_normals():
     assert mean.compute() == 21 / 4 and anomalies.values.tolist() == [-2, -3, 3, 4]
 
 
+@pytest.mark.parametrize("chunks", [(0, 2, 0, 3, 0), (0, 1, 0)], ids=str)
+def test_the_empty_chunks_that_a_selection_leaves(chunks):
+    steps = sum(chunks)
+    x = xr.DataArray(np.arange(steps * 2.0).reshape(-1, 2), {"k": ("a", np.arange(steps) % 2)}, ["a", "b"], "x")
+    chunked = x.chunk(a=chunks).assign_coords(x.coords)
+    for call in [
+        lambda x: x.nd.cumsum("a"),
+        lambda x: x.nd.argmax("a"),
+        lambda x: x.nd.weighted(x.k + 1).std("a"),
+        lambda x: x.nd.groupby("k") - x.nd.groupby("k").mean(),
+    ]:
+        assert_same(call(chunked).compute(scheduler="synchronous"), call(x))
+
+
 def test_chunked_keys_are_refused():
     x = xr.DataArray(np.ones(4), {"k": ("a", [0, 1, 0, 1])}, "a").chunk(2)
     with pytest.raises(TypeError, match=r"chunked array.*plain \.groupby\(\)"):

@@ -32,7 +32,20 @@ def as_lazy(x: Any, name: str = "x") -> Lazy:
     """`x` as a Dask array of a dtype that ndops has."""
     lazy: Lazy = da.asarray(x if hasattr(x, "__dask_graph__") else as_array(x, name))
     as_array(da.utils.meta_from_array(lazy), name)
-    return lazy
+    return without_empty_chunks(lazy)
+
+
+def without_empty_chunks(x: Lazy) -> Lazy:
+    """A selection can leave them behind, and Dask's scans, positions and broadcasting then fail."""
+    kept = {
+        dim: tuple(filter(None, lengths)) or (0,)
+        for dim, lengths in enumerate(x.chunks)
+        if len(lengths) > 1 and 0 in lengths and not math.isnan(x.shape[dim])
+    }
+    if not kept:
+        return x
+    # Dask does not rechunk an array whose lengths are all 0.
+    return x.rechunk(kept) if any(x.shape) else da.from_array(np.empty(x.shape, x.dtype), -1)
 
 
 def alone(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

@@ -48,7 +48,15 @@ def _add_totals(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, .
 
 
 def _finish_total(state: tuple[Any, ...], dtype: DType) -> Any:
-    return nd.astype(np.divide(*state) if len(state) == 2 else state[0], dtype)
+    total = state[0]
+    if len(state) == 2 and total.dtype.kind == "c":
+        # A complex division would let an infinite part spoil the other.
+        total = np.array(total)
+        total.real /= state[1]
+        total.imag /= state[1]
+    elif len(state) == 2:
+        total = np.divide(*state)
+    return nd.astype(total, dtype)
 
 
 def widest(dtype: DType) -> DType:

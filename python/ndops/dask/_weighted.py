@@ -66,7 +66,7 @@ def _average(skipna: bool, x: Lazy, axis: Axis, weights: Any, returned: bool, ke
     require_sizes(x)
     if weights is None:
         weights = np.ones((), bool)
-    weights = weights if hasattr(weights, "__dask_graph__") else as_array(weights, "weights")
+    weights = (as_lazy if hasattr(weights, "__dask_graph__") else as_array)(weights, "weights")
     weights = as_lazy(eager.fit_weights(weights, x.shape, axis), "weights")
     dtype = nd.nanaverage(np.ones(1, x.dtype), weights=np.ones(1, weights.dtype)).dtype
     sums = weighted_sums(x, weights, axis, skipna, keepdims)

@@ -53,5 +53,11 @@ def only_where(keep: Any, data: Any) -> Any:
 def along(variable: xr.Variable, dims: Sequence[Hashable]) -> Any:
     """A view of the data with just these dimensions, in this order. Those that it lacks have length 1."""
     own = [dim for dim in dims if dim in variable.dims]
-    data = variable.data.transpose(variable.get_axis_num(own)) if tuple(own) != variable.dims else variable.data
+    data = variable.data
+    if is_lazy(data):
+        from ._lazy import without_empty_chunks
+
+        data = without_empty_chunks(data)
+    if tuple(own) != variable.dims:
+        data = data.transpose(variable.get_axis_num(own))
     return data if len(own) == len(dims) else data[tuple(slice(None) if dim in own else None for dim in dims)]
