@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from xarray.groupers import BinGrouper, UniqueGrouper
+from xarray.groupers import BinGrouper, SeasonGrouper, UniqueGrouper
 from xarray_cases import NUMPY_ALONE, WITH_BOTTLENECK, WITH_FLOX, assert_same, check, pick, random_object, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, about slices of NaN
@@ -174,7 +174,6 @@ def test_groups(name):
     "call",
     [
         lambda x: x.groupby("lat").mean(),
-        lambda x: x.groupby(kind=UniqueGrouper(labels=np.array(["c", "a", "b"]))).min(),
         lambda x: x.groupby("region").mean(),
         lambda x: x.groupby("time.month").std(...),
         lambda x: x.groupby("kind").max(["lon", "time"]),
@@ -195,6 +194,24 @@ def test_groups_of_a_dataset_where_xarray_needs_flox(flox):
     obj = next(obj for obj in objects if isinstance(obj, xr.Dataset))
     check(obj, lambda x: x.groupby("kind").first(), flox)
     check(obj.drop_vars("map"), lambda x: x.groupby("kind").quantile([0.2, 0.7]), flox)
+
+
+@pytest.mark.filterwarnings("ignore:No index created")  # by the plain method
+def test_a_dataset_is_grouped_by_one_of_its_variables():
+    ds = xr.Dataset({"t": ("a", [1.0, 2, 6]), "level": ("a", [5, 3, 5]), "kind": ("a", ["y", "x", "x"])})
+    assert check(ds, lambda x: x.groupby("level").mean()).t.values.tolist() == [2, 3.5]
+    check(ds, lambda x: x.groupby("kind").max())
+
+
+def test_groups_in_the_order_of_given_labels():
+    x = xr.DataArray([1.0, 2, 6, 4], {"kind": ("a", list("bcab"))}, "a")
+    check(x, lambda x: x.groupby(kind=UniqueGrouper(labels=np.array(["c", "a", "b"]))).min())
+
+
+@pytest.mark.parametrize("seasons", [["DJF", "MAM", "JJA", "SON"], ["DJFM", "MAMJ"]])
+def test_seasons(seasons):
+    x = xr.DataArray(np.arange(14.0), {"time": pd.date_range("2001", periods=14, freq="MS")})
+    check(x, lambda x: x.groupby(time=SeasonGrouper(seasons)).mean())
 
 
 @pytest.mark.parametrize("op", ["__add__", "__sub__", "__mul__", "__truediv__"])
@@ -229,6 +246,23 @@ def test_weighted(name):
         if name != "sum_of_weights":
             options["skipna"] = pick(rng, None, False)
         check(obj, lambda x: getattr(x.weighted(weights), name)(**options))
+
+
+def test_weighted_drops_the_coordinates_that_xarray_does():
+    x = xr.DataArray(np.ones((2, 3)), {"a": [1.0, 2]}, ["a", "b"])
+    check(x, lambda o: o.weighted(x.a[0]).mean("a"))
+    check(xr.Dataset({"x": x}, {"unused": [7, 8]}), lambda o: o.weighted(x.a).mean("a"))
+
+
+def test_values_that_xarray_gets_wrong():
+    x, ones = xr.DataArray([1, np.inf, -np.inf], dims="a"), xr.DataArray(np.ones(3, np.int8), dims="a")
+    assert np.isnan(x.nd.weighted(ones).std())
+    assert x.nd.quantile(1) == np.inf
+    assert x.where(x < 0).nd.argmax("a") == 2
+    assert (ones * 100).nd.weighted(ones).mean() == 100
+    assert (ones > 0).nd.weighted(ones > 0).mean() == 1
+    late = xr.DataArray([0, np.nan, 8], {"a": 2**60 + np.array([0, 1, 4])})
+    assert late.nd.interpolate_na("a").values.tolist() == [0, 2, 8]
 
 
 def test_digits_that_xarray_loses_are_kept():

@@ -47,7 +47,11 @@ def _places(obj: Labelled, dim: Hashable, use_coordinate: Any, max_gap: Any) -> 
         return index.asi8 - index.asi8[:1], max_gap
     if index.dtype.kind not in "iuf":
         raise unsupported(f"a coordinate of dtype {index.dtype}", "interpolate_na")
-    return index.to_numpy(np.float64), max_gap
+    places = index.to_numpy()
+    if index.dtype.kind != "f":
+        # Counts of nanoseconds are too large for float64 to tell apart. Their distances from the first are not.
+        places = places.astype(np.uint64) - places[:1].astype(np.uint64)
+    return places.astype(np.float64, copy=False), max_gap
 
 
 def interpolate(

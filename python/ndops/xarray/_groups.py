@@ -99,6 +99,8 @@ class GroupBy(Statistics, GroupArithmetic):
         """`without_groups` reduces a variable of a Dataset that has no dimension of the groups."""
         obj, dims = self._obj, self._reduced_dims(dim, name)
         sizes = {key.name: key.size for key in self._keys}
+        if isinstance(obj, xr.Dataset) and (as_keys := [key for key in sizes if key in obj.data_vars]):
+            obj = obj.drop_vars(as_keys)  # they come back as the labels of the groups
         codes = self._codes.values.reshape(-1)
         present = np.zeros(self._groups + 1, bool)
         present[codes] = True  # -1 marks the spare last place

@@ -28,10 +28,10 @@ class Key(NamedTuple):
     labels: Labels  # of that dimension
 
 
-def _labelled(name: Hashable, codes: xr.Variable, index: pd.Index, attrs: Mapping[Any, Any]) -> Key:
+def _labelled(name: Hashable, codes: xr.Variable, index: pd.Index, attrs: Mapping[Any, Any], dtype: Any = None) -> Key:
     if isinstance(index, pd.MultiIndex):
         raise unsupported("grouping by a MultiIndex", "groupby")
-    return Key(name, codes, len(index), Labels.along(name, index, attrs))
+    return Key(name, codes, len(index), Labels.along(name, index, attrs, dtype))
 
 
 def _by_value(name: Hashable, group: xr.Variable) -> Key:
@@ -89,7 +89,10 @@ def _key(obj: Labelled, group: Any, grouper: Grouper | None, method: str) -> Key
         return _by_value(group.name, group.variable)
     encoded = copy.deepcopy(grouper).factorize(group)
     (name,) = encoded.unique_coord.dims
-    return _labelled(name, encoded.codes.variable, encoded.full_index, group.attrs)
+    # An index holds text, such as the names of seasons, as objects.
+    is_text = isinstance(encoded.unique_coord, xr.Variable) and encoded.unique_coord.dtype.kind == "U"
+    text = np.array(encoded.full_index.tolist()).dtype if is_text else None
+    return _labelled(name, encoded.codes.variable, encoded.full_index, group.attrs, text)
 
 
 def keys_for_groupby(obj: Labelled, group: Any, groupers: Mapping[Any, Any], grouper: Any = None) -> list[Key]:

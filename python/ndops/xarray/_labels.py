@@ -54,9 +54,9 @@ class Labels(NamedTuple):
         return Labels(dict(obj.coords.variables), dict(obj.xindexes))
 
     @staticmethod
-    def along(dim: Hashable, index: pd.Index, attrs: Mapping[Any, Any]) -> Labels:
+    def along(dim: Hashable, index: pd.Index, attrs: Mapping[Any, Any], dtype: Any = None) -> Labels:
         """Those of a new dimension."""
-        wrapped = xr.indexes.PandasIndex(index.rename(dim), dim)
+        wrapped = xr.indexes.PandasIndex(index.rename(dim), dim, dtype)
         variables = wrapped.create_variables()
         variables[dim].attrs = attrs
         return Labels(dict(variables), {dim: wrapped})

@@ -11,7 +11,7 @@ import xarray as xr
 from .._ops.weighted import weighted_sums
 from .._refusals import missing
 from ._data import along, is_lazy, only_where, ops_for, skips, with_nan
-from ._labels import Dims, Labelled, Labels, keeps_attrs, map_variables, named_dims, same_sizes
+from ._labels import Dims, Labelled, Labels, keeps_attrs, map_variables, named_dims, same_sizes, variables_of
 
 
 def _statistic(name: str, x: Any, weights: Any, axes: tuple[int, ...], skipna: bool | None) -> Any:
@@ -44,6 +44,17 @@ def _statistic(name: str, x: Any, weights: Any, axes: tuple[int, ...], skipna: b
     return (variance if name == "var" else np.sqrt(variance)).astype(mean_type)
 
 
+def _labels(obj: Labelled, weights: xr.DataArray, dims: tuple[Hashable, ...]) -> Labels:
+    """xarray merges them for each variable. So a coordinate of none is lost, as is one that is reduced in all."""
+    shapes = [set(variable.dims) for variable in variables_of(obj).values()]
+    ours = Labels.of(obj).only(lambda coordinate: any(shape.issuperset(coordinate.dims) for shape in shapes))
+    labels = ours.without(dims).merged(Labels.of(weights).without(dims))
+    for name, coordinate in ours.variables.items():
+        if any(dim in dims for dim in coordinate.dims) and all(shape.issuperset(coordinate.dims) for shape in shapes):
+            labels.variables.pop(name, None)
+    return labels
+
+
 class Weighted:
     """What `obj.nd.weighted(weights)` returns."""
 
@@ -69,7 +80,7 @@ class Weighted:
                 result = _statistic(name, x, along(weights.variable, order), axes, skipna)
             return xr.Variable([own for own in order if own not in dims], result)
 
-        labels, keep = Labels.of(obj).without(dims).merged(Labels.of(weights).without(dims)), keeps_attrs(keep_attrs)
+        labels, keep = _labels(obj, weights, dims), keeps_attrs(keep_attrs)
         return map_variables(obj, reduced, keep, labels if keep else labels.copy(keep_attrs=False))
 
     def sum_of_weights(self, dim: Dims = None, *, keep_attrs: bool | None = None) -> Any:
