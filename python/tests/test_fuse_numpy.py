@@ -9,6 +9,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.ndimage
 import scipy.special
 import scipy.stats
@@ -305,3 +306,9 @@ def test_a_plan_survives_a_fork():
         finally:
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 36
+
+
+def test_leave_to_overwrite_is_not_taken():
+    check(lambda x, y: scipy.linalg.solve(x @ x.T + np.eye(5), y[0].copy(), overwrite_a=True, overwrite_b=True))
+    check(lambda x, y: scipy.linalg.lu_factor((x + 5 * np.eye(5)).T, True)[0])
+    check(lambda x, y: np.median(x + y, overwrite_input=True))

@@ -7,6 +7,7 @@ cost nothing afterwards, or new arrays, for which each call of the fused functio
 from __future__ import annotations
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -166,6 +167,25 @@ class _Trial:
         return _Leaf(_New(view, type(result) is not np.ndarray))
 
 
+@functools.lru_cache
+def _positional_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return ()
+    return tuple(p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD)
+
+
+def _without_overwriting(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """With leave to overwrite, LAPACK does so even to a read-only array, and its result then looks like a view."""
+    is_scipys = (getattr(function, "__module__", None) or "").startswith("scipy.")
+    names = _positional_names(function) if is_scipys else ()
+    return (
+        tuple(False if i < len(names) and names[i].startswith("overwrite") else x for i, x in enumerate(args)),
+        {name: False if name.startswith("overwrite") else x for name, x in kwargs.items()},
+    )
+
+
 def call(
     recording: Recording,
     function: Callable[..., Any],
@@ -187,7 +207,7 @@ def call(
         inputs.append(x := ops.array_of(recording, leaf))
         return _Leaf(_Input(len(inputs) - 1, x.is_scalar))
 
-    template = trees.mapped(placed, (tuple(args), kwargs))
+    template = trees.mapped(placed, _without_overwriting(function, args, kwargs))
     key: Any = function, trees.key_of(template), *[x.current if x.is_known else x.layout for x in inputs]
     try:
         found = recording.memo.get(key)
