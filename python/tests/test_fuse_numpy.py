@@ -312,3 +312,10 @@ def test_leave_to_overwrite_is_not_taken():
     check(lambda x, y: scipy.linalg.solve(x @ x.T + np.eye(5), y[0].copy(), overwrite_a=True, overwrite_b=True))
     check(lambda x, y: scipy.linalg.lu_factor((x + 5 * np.eye(5)).T, True)[0])
     check(lambda x, y: np.median(x + y, overwrite_input=True))
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "i2", "f2", "f4"])
+def test_scipys_ufuncs_give_scipys_dtypes(dtype):
+    x = np.arange(3).astype(dtype)
+    for function in scipy.special.expit, scipy.special.erf:
+        np.testing.assert_allclose(nd.fuse(lambda x, f=function: f(x))(x), function(x), 3e-7, strict=True)

@@ -44,7 +44,9 @@ _OTHER_SPELLINGS: dict[str, Callable[..., Any]] = {
     "absolute": nd.abs,
     "remainder": nd.mod,
     "invert": lambda x: nd.logical_not(x) if x.dtype == bool else nd.bitwise_xor(x, ~x.dtype.type(0)),
-    "expit": nd.sigmoid,  # SciPy's
+}
+_SCIPYS_SPELLINGS: dict[str, Callable[..., Any]] = {
+    "expit": nd.sigmoid,
     "log_expit": nd.log_sigmoid,
     "ndtr": lambda x: (
         nd.multiply(nd.erfc(nd.multiply(x, -math.sqrt(0.5))), 0.5) if x.dtype == np.float64 else NotImplemented
@@ -128,7 +130,7 @@ def ufunc(recording: Recording, function: np.ufunc, method: str, inputs: Sequenc
             product = ops.product(*[ops.array_of(recording, x) for x in inputs])
             if product is not None:
                 return product
-        if (own := _ndops_ufunc(function)) is not None and not options:
+        if (own := _ndops_ufunc(function, inputs)) is not None and not options:
             result = _within_a_program(recording, own, *inputs)
             if result is NotImplemented and name in vars(np) and _ndops(name):
                 result = _as_an_ndops_step(recording, _ndops(name), inputs, {})
@@ -151,14 +153,20 @@ def ufunc(recording: Recording, function: np.ufunc, method: str, inputs: Sequenc
     return result
 
 
-def _ndops_ufunc(function: np.ufunc) -> Any:
+def _ndops_ufunc(function: np.ufunc, inputs: Sequence[Any]) -> Any:
     name = function.__name__
+    if vars(np).get(name) is not function:
+        # SciPy has rules of its own for the dtype that integers, float16 and mixed inputs give.
+        dtypes = {np.dtype(getattr(x, "dtype", float)).name for x in inputs}
+        is_scipys = getattr(sys.modules.get("scipy.special"), name, None) is function
+        if not is_scipys or dtypes not in ({"float32"}, {"float64"}):
+            return None
+        return _SCIPYS_SPELLINGS.get(name) or (_ndops(name) if name in OPS else None)
     if name in _OTHER_SPELLINGS:
         return _OTHER_SPELLINGS[name]
     if name == "positive":
         return lambda x: NotImplemented if x.dtype == bool else nd.astype(x, x.dtype)
-    is_scipys = getattr(sys.modules.get("scipy.special"), name, None) is function
-    return _ndops(name) if vars(np).get(name) is function or (is_scipys and name in OPS) else None
+    return _ndops(name)
 
 
 def _as_an_ndops_step(recording: Recording, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
