@@ -319,3 +319,28 @@ def test_scipys_ufuncs_give_scipys_dtypes(dtype):
     x = np.arange(3).astype(dtype)
     for function in scipy.special.expit, scipy.special.erf:
         np.testing.assert_allclose(nd.fuse(lambda x, f=function: f(x))(x), function(x), 3e-7, strict=True)
+
+
+def test_a_handler_does_not_hide_a_refusal():
+    @nd.fuse
+    def scaled(x, y):
+        try:
+            return x * float(y)
+        except TypeError:
+            return x
+
+    assert scaled(np.ones(1), np.ones(2)) == 1  # as in NumPy
+    with pytest.raises(TypeError, match="as a Python number"):
+        scaled(np.ones(1), np.array(2.0))
+
+
+def test_a_handler_that_ran_once_is_not_part_of_the_plan():
+    @nd.fuse
+    def inverse(x, scale):
+        try:
+            return np.linalg.inv(x) * (1 / scale)
+        except (np.linalg.LinAlgError, ZeroDivisionError):
+            return x * 0
+
+    calls = (0.0, 1.0), (2.0, 1.0), (2.0, 0.0), (2.0, 2.0)
+    assert [inverse(np.full((1, 1), x), scale).item() for x, scale in calls] == [0, 0.5, 0, 0.25]

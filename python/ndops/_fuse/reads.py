@@ -56,6 +56,7 @@ class Readings:
     def __init__(self, arguments: tuple[Any, ...]) -> None:
         self.all = [Reading(i, None, (i,), value, i) for i, value in enumerate(arguments)]
         self.arguments = self.all[:]
+        self.failures: list[Exception] = []  # errors that other values might not have caused
         self._known: dict[Any, Reading] = {}
 
     def read(self, function: Callable[..., Any], *arguments: Any) -> Reading:
@@ -66,7 +67,11 @@ class Readings:
             return self.read(_apply, function, listed)
         key = id(function), *map(_name, arguments)
         if (reading := self._known.get(key)) is None:
-            value = function(*[a.value if type(a) is Reading else a for a in arguments])
+            try:
+                value = function(*[a.value if type(a) is Reading else a for a in arguments])
+            except Exception as error:
+                self.failures.append(error)
+                raise
             path = hash(tuple([part.path if type(part) is Reading else part for part in key]))
             reading = self._known[key] = Reading(len(self.all), function, arguments, value, path)
             self.all.append(reading)

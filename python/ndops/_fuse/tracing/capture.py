@@ -71,6 +71,11 @@ class _Type:
         return isinstance(instance, type)
 
 
+def was_caught(error: Exception) -> bool:
+    """Whether the traced code has handled an error. A traceback starts in the last frame that the error reached."""
+    return error.__traceback__ is not None and type(error.__traceback__.tb_frame.f_globals) is _Globals
+
+
 def _count_distinct(*objects: Any) -> int:
     return len({*map(id, objects)})
 

@@ -251,7 +251,11 @@ def _try(
 ) -> tuple[tuple[_Call, Any], bool]:
     """The step and what it gives, and whether that holds for other values in the same layouts."""
     trial = _Trial(recording, step, inputs)
-    result = trial.run(rehearsal)
+    try:
+        result = trial.run(rehearsal)
+    except Exception as error:
+        recording.readings.failures.append(error)
+        raise
     is_constant = rehearsal is None and all(x.is_known for x in inputs)
     if is_constant:
         size = sum(leaf.nbytes for leaf in trees.leaves(result) if type(leaf) is np.ndarray and leaf.size > SMALL)

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import linecache
 import traceback
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
 
+refusals: ContextVar[list[Exception]] = ContextVar("refusals")  # those of the trace that is under way
+
+
 def unsupported(what: str, instead: str) -> TypeError:
-    return TypeError(f"nd.fuse cannot trace {what}: {instead}")
+    refusals.get([]).append(error := TypeError(f"nd.fuse cannot trace {what}: {instead}"))
+    return error
 
 
 OUTSIDE = "write it with the ops that ndops has, or call it outside the fused function"

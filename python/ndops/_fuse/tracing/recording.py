@@ -91,6 +91,7 @@ class Recording:
         """Stand-ins and this refer to each other, and must not keep the caller's arrays until the next collection."""
         self.open = False
         self.capture.close()
+        self.readings.failures.clear()
         for storage in self.outside:
             storage.outside.array = None  # type: ignore[union-attr]
         for reading in self.readings.all:

@@ -18,7 +18,7 @@ from .. import reads
 from ..reads import Reading
 from ..steps import Buffer, View, fresh_view, view_of
 from . import indexing
-from .messages import unsupported
+from .messages import refusals, unsupported
 from .recording import Origin, Recording, Storage
 
 NUMBERS = (*WEAK, bool, np.number, np.bool_)
@@ -93,7 +93,12 @@ class Tracer(NDArrayOperatorsMixin):
 
     def _as_number(self, convert: Callable[..., Any], *more: Any) -> Any:
         what = "a traced value as a Python number (in math.*, range, a slice or an axis)"
-        return convert(self.value(what, "use np.* functions, or pass the number as an argument"), *more)
+        try:
+            return convert(self.value(what, "use np.* functions, or pass the number as an argument"), *more)
+        except TypeError as error:
+            if is_array_tracer(self) and self.size != 1 and error in refusals.get([]):  # type: ignore[attr-defined]
+                refusals.get().remove(error)  # NumPy raises one too, so the function may catch it
+            raise
 
     def __ndops_number__(self, name: str) -> bytes:
         return number(self.value(f"a computed array as the parameter {name}", "write the op out with operators"), name)

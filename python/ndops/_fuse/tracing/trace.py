@@ -18,9 +18,9 @@ from ..lowering.schedule import schedule
 from ..reads import Reading
 from ..steps import Buffer, Kind, Step, View
 from . import numpy_calls, ops, trees
-from .capture import Capture
+from .capture import Capture, was_caught
 from .history import History, TallyWasRead
-from .messages import locate, unsupported
+from .messages import locate, refusals, unsupported
 from .recording import Origin, Recording
 from .standins import ArrayTracer, is_number, is_tracer
 
@@ -151,6 +151,7 @@ def trace(
     """With `names`, the arguments end with those keyword arguments, then `out`, and then the names."""
     recording = Recording(arguments)
     capture = recording.capture = Capture(recording, function, history)
+    outer = refusals.set([])
     try:
         return _trace(recording, function, names, is_method, history)
     except _TryAgain:
@@ -173,6 +174,8 @@ def trace(
             raise failure from failure.__cause__
         capture.effects.undo()
     finally:
+        refusals.get().clear()
+        refusals.reset(outer)
         recording.close()
     if failure is None:
         return trace(function, arguments, names, is_method, history)
@@ -227,6 +230,10 @@ def _trace(
     returned = capture.admit(function)(
         *stand_ins[:positional], **dict(zip(names or (), stand_ins[positional:], strict=True))
     )
+    for refusal in filter(was_caught, refusals.get()):
+        raise refusal  # the plain function would not have gone into that handler
+    for error in filter(was_caught, recording.readings.failures):
+        recording.go_volatile(f"it catches a {type(error).__name__}")
     if not (recording.written or recording.volatile or capture.effects.changed) and not any(
         leaf is not None for leaf in trees.leaves(returned)
     ):
