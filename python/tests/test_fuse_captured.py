@@ -241,3 +241,20 @@ def test_a_changed_result_changes_no_later_call():
     for result in fused(X):
         result += 1
     assert [result[0] for result in fused(X)] == [0, 0, 0, 0]
+
+
+def test_a_number_that_varies_still_looks_like_a_number():
+    def questions(x, y):
+        asked = [hasattr(y, "__len__"), hasattr(y, "shape"), getattr(y, "size", 7), (y > 1) is True]
+        return x * [*asked, hasattr(x.sum(), "__len__"), isinstance(x.sum(), collections.abc.Iterable)]
+
+    fused = nd.fuse(questions)
+    for y in 0.5, 1.5, 2.5:
+        assert fused(np.ones(6), y).tolist() == questions(np.ones(6), y).tolist()
+
+
+def test_globals_as_a_dict(monkeypatch):
+    follows(
+        lambda x: x * globals().get("RATE", 7) + ("LATE" in globals()),
+        lambda: monkeypatch.setitem(globals(), "LATE", 1),
+    )

@@ -32,7 +32,7 @@ from .history import History, Tally
 from .labelled import PandasTracer, XarrayTracer
 from .objects import MISSING, ClassProxy, Proxy, is_a_record, is_written_in_python, parts, proxy_class
 from .recording import Origin, Recording
-from .standins import READ_ONLY, ArrayTracer, NumberTracer, is_tracer
+from .standins import READ_ONLY, ArrayTracer, NumberTracer, is_array_tracer, is_tracer
 
 _UNCHANGING = (type(None), bool, str, bytes, range, frozenset, type(...), type(NotImplemented), np.dtype, enum.Enum)
 _MOST_ITEMS = 4096  # of a list or a dict that each call goes through
@@ -57,6 +57,12 @@ class _Globals(dict[str, Any]):
             self._admitted[name] = value
         return value
 
+    def __contains__(self, name: Any) -> bool:
+        return super().__contains__(name) or self.capture.readings.guard(operator.contains, self.real, name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default
+
 
 class _Type:
     """`type`, for which a stand-in passes too."""
@@ -69,6 +75,25 @@ class _Type:
 
     def __instancecheck__(self, instance: Any) -> bool:
         return isinstance(instance, type)
+
+
+def _example(value: Any) -> Any:
+    """A number of the type that a stand-in passes for. The stand-in's own class has an array's methods too."""
+    is_scalar = type(value) is NumberTracer or (is_array_tracer(value) and value.is_scalar)
+    return value.__class__(0) if is_scalar else value
+
+
+def _hasattr(value: Any, name: str, /) -> bool:
+    return hasattr(_example(value), name)
+
+
+def _getattr(value: Any, name: str, /, *default: Any) -> Any:
+    example = _example(value)
+    return getattr(value if example is value or hasattr(example, name) else example, name, *default)
+
+
+def _isinstance(value: Any, kinds: Any, /) -> bool:
+    return isinstance(_example(value), kinds)
 
 
 def was_caught(error: Exception) -> bool:
@@ -90,6 +115,7 @@ class Capture:
         self.recording, self.readings, self._history = recording, recording.readings, history
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
         self.builtins = vars(builtins) | {"__import__": self._import, "super": self._super, "type": _Type(self)}
+        self.builtins |= {"hasattr": _hasattr, "getattr": _getattr, "isinstance": _isinstance}
         self.has_varying_numbers = False
         self._by_reading: dict[Reading, Any] = {}
         self._by_identity: dict[int, tuple[Any, Any]] = {}  # of an object: where it was first met, and its stand-in

@@ -250,6 +250,8 @@ class NumberTracer(Tracer):
     def derive(self, function: Callable[..., Any], *operands: Any) -> Any:
         """What a function gives for some numbers, traced or not."""
         reading = self.recording.readings.read(function, *[x.reading if is_tracer(x) else x for x in operands])
+        if type(reading.value) is bool:  # `is True` must work, and there are only two outcomes
+            return self.recording.readings.pin(reading)
         if issubclass(type(reading.value), NUMBERS):
             return NumberTracer(self.recording, reading)
         return function(*[x.value() if is_tracer(x) else x for x in operands])
