@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import enum
 import functools
 import itertools
 import math
@@ -258,3 +259,38 @@ def test_globals_as_a_dict(monkeypatch):
         lambda x: x * globals().get("RATE", 7) + ("LATE" in globals()),
         lambda: monkeypatch.setitem(globals(), "LATE", 1),
     )
+
+
+def test_an_assignment_that_changed_nothing_at_first(monkeypatch):
+    state = types.SimpleNamespace(ready=True)
+
+    @nd.fuse
+    def mark(x):
+        global RATE
+        state.ready, RATE = True, 1
+        return x + 1
+
+    for ready, rate in (True, 1), (True, 0), (False, 1):
+        state.ready = ready
+        monkeypatch.setitem(globals(), "RATE", rate)
+        mark(X)
+        assert state.ready and RATE == 1
+
+
+def test_what_only_looks_constant():
+    table = np.ones(1, [("a", "f8")])
+    record = table[0]
+
+    class Mode(enum.Enum):
+        FAST = 1
+
+        def rate(self):
+            return record["a"]
+
+    def change():
+        table["a"] += 1
+
+    vectorized, ufunc = np.vectorize(lambda v: v + record["a"]), np.frompyfunc(lambda v: v + record["a"], 1, 1)
+    follows(lambda x: x * vectorized(np.arange(4.0)), change)
+    for function in lambda x: x * record["a"], lambda x: x * Mode.FAST.rate(), lambda x: x * ufunc(2.0):
+        follows(function, change, traced_anew=True)

@@ -325,13 +325,13 @@ def test_a_handler_does_not_hide_a_refusal():
     @nd.fuse
     def scaled(x, y):
         try:
-            return x * float(y)
+            return x * float(y.squeeze())
         except TypeError:
             return x
 
     assert scaled(np.ones(1), np.ones(2)) == 1  # as in NumPy
     with pytest.raises(TypeError, match="as a Python number"):
-        scaled(np.ones(1), np.array(2.0))
+        scaled(np.ones(1), np.ones(1))
 
 
 def test_a_handler_that_ran_once_is_not_part_of_the_plan():

@@ -32,7 +32,7 @@ from .history import History, Tally
 from .labelled import PandasTracer, XarrayTracer
 from .objects import MISSING, ClassProxy, Proxy, is_a_record, is_written_in_python, parts, proxy_class
 from .recording import Origin, Recording
-from .standins import READ_ONLY, ArrayTracer, NumberTracer, is_array_tracer, is_tracer
+from .standins import READ_ONLY, ArrayTracer, NumberTracer, is_tracer
 
 _UNCHANGING = (type(None), bool, str, bytes, range, frozenset, type(...), type(NotImplemented), np.dtype, enum.Enum)
 _MOST_ITEMS = 4096  # of a list or a dict that each call goes through
@@ -79,7 +79,7 @@ class _Type:
 
 def _example(value: Any) -> Any:
     """A number of the type that a stand-in passes for. The stand-in's own class has an array's methods too."""
-    is_scalar = type(value) is NumberTracer or (is_array_tracer(value) and value.is_scalar)
+    is_scalar = type(value) is NumberTracer or (type(value) is ArrayTracer and value.is_scalar)
     return value.__class__(0) if is_scalar else value
 
 
@@ -110,6 +110,16 @@ def _is_array_like(value: Any) -> bool:
     return isinstance(value, memoryview | bytearray) or any(hasattr(type(value), name) for name in protocols)
 
 
+def _may_change_unseen(value: Any) -> bool:
+    """Whether it only looks constant: a record views an array, and an enum's own methods would run untraced."""
+    kind = value if issubclass(type(value), enum.EnumMeta) else type(value)
+    if issubclass(kind, enum.Enum):
+        own = [m for base in kind.__mro__ if base.__module__ != "enum" for m in vars(base).values()]
+        functions = [m.fget if isinstance(m, property) else getattr(m, "__func__", m) for m in own]
+        return any(type(f) is types.FunctionType and f.__module__ != "enum" for f in functions)
+    return issubclass(kind, np.void)
+
+
 class Capture:
     def __init__(self, recording: Recording, function: Any, history: History) -> None:
         self.recording, self.readings, self._history = recording, recording.readings, history
@@ -121,7 +131,7 @@ class Capture:
         self._by_identity: dict[int, tuple[Any, Any]] = {}  # of an object: where it was first met, and its stand-in
         self._originals: dict[int, tuple[Any, Any]] = {}  # of a stand-in: the object, and the stand-in itself
         self._globals: dict[int, _Globals] = {}
-        self.effects = Effects(self._originals)
+        self.effects = Effects(self._originals, self.admit)
         self._objects: dict[type, list[Reading]] = {}
 
     def admit(self, source: Any, origin: Origin = Origin.CAPTURED) -> Any:
@@ -139,6 +149,9 @@ class Capture:
         if is_read and source.path in self._history.tallies and kind in (int, list):
             self.effects.tallies.append(tally := Tally(source.require(reads.TYPE)))
             return tally
+        if _may_change_unseen(value):
+            self.recording.go_volatile(f"it uses a {(value if isinstance(value, type) else kind).__name__}")
+            return value
         if kind in (float, int, complex) or issubclass(kind, np.generic):
             if is_read and getattr(value, "dtype", np.dtype(bool)).name in DTYPES and self._history.varies(source):
                 self.has_varying_numbers = True
@@ -377,7 +390,7 @@ class Capture:
                 object.__setattr__(stand_in, "parts", (self, None, None, None))
         for table in self._by_reading, self._by_identity, self._originals, self._globals, self._objects:
             table.clear()
-        self.effects = Effects({})
+        self.effects = Effects({}, id)
 
     def finish(self) -> list[Callable[[], Any]]:
         """Returns functions that do to the real variables, lists and dicts what was done to their copies."""

@@ -8,6 +8,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .. import reads
 from ..reads import Reading
 from . import trees
 from .history import Tally
@@ -21,8 +22,8 @@ _STORING = "storing a traced value in a variable, list or dict outside the funct
 class Effects:
     """The function works on copies, whose changes reach the originals at the end. Attributes change at once."""
 
-    def __init__(self, originals: dict[int, tuple[Any, Any]]) -> None:
-        self._originals = originals
+    def __init__(self, originals: dict[int, tuple[Any, Any]], admit: Callable[[Reading], Any]) -> None:
+        self._originals, self._admit = originals, admit
         self.changed: list[Reading | None] = []  # what held each value that was replaced, but for tallies
         self.was_refused = False
         self.tallies: list[Tally] = []
@@ -54,10 +55,20 @@ class Effects:
         if type(new) is not Tally:
             self.changed.append(reading if type(reading) is Reading else None)
 
+    def _is_unchanged(self, reading: Reading, new: Any, plain: Any) -> bool:
+        """An assignment that changes nothing now must still happen in a call that finds another value there."""
+        if plain is not reading.value:
+            return False
+        if id(new) in self._originals:
+            self._admit(reading)  # it ties the reading to wherever the stand-in came from
+        elif type(new) is not Tally:
+            reading.require(reads.SAME)
+        return True
+
     def set_attribute(self, owner: Any, name: str, reading: Reading, new: Any) -> bool:
         """Whether that changed it: `self.w += x` stores the array that was there."""
         plain, old = self.kept(new, f"assignment to self.{name}, or to any other attribute"), reading.value
-        if plain is not old:
+        if not self._is_unchanged(reading, new, plain):
             setattr(owner, name, plain)
             self._note(reading if isinstance(owner, type) else None, new)  # an object's attribute is its state
             self._undo.append(lambda: delattr(owner, name) if old is MISSING else setattr(owner, name, old))
@@ -88,7 +99,7 @@ class Effects:
             refill = real.extend if type(copy) is list else real.update
             changes += real.clear, functools.partial(refill, self.kept(copy.copy()))
         for scope, name, reading, value in assigned_globals:
-            if (plain := self.kept(value)) is not reading.value:
+            if not self._is_unchanged(reading, value, plain := self.kept(value)):
                 self._note(reading, value)
                 changes.append(functools.partial(scope.__setitem__, name, plain))
         return changes + [

@@ -181,6 +181,8 @@ def stand_in(recording: Recording, value: Any) -> Any:
         return _ArrayType(recording, value)
     if any(value is maker for maker in (np.mgrid, np.ogrid, np.r_, np.c_)):
         return _Subscripted(recording, value)
+    if isinstance(value, np.ufunc) and value.types and all(set(loop) <= set("O->") for loop in value.types):
+        return NotImplemented  # np.frompyfunc has made it from a function that may read anything
     if isinstance(value, np.ufunc) or value is np.s_ or value is np.index_exp:
         return value
     if not callable(value) or (name := getattr(value, "__name__", None)) is None or name in _INPUT_AND_OUTPUT:

@@ -52,6 +52,7 @@ class _Call:
 
     def __init__(self, function: Callable[..., Any], name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._function, self._name, self._args, self._kwargs = function, name, args, kwargs
+        self.is_pure = not isinstance(function, np.vectorize)  # which calls a function that may read anything
         self.layouts: list[View | None] = []  # for each leaf of the result that is a new array
 
     def __str__(self) -> str:
@@ -219,6 +220,7 @@ def call(
             recording.memo[key] = found
     step, outcome = found
     origin = max([x.storage.origin for x in inputs] + [Origin.CONSTANT if rehearsal is None else Origin.CAPTURED])
+    origin = origin if step.is_pure else Origin.ARGUMENT
     outputs: list[View] = []
 
     def made(leaf: Any) -> Any:
@@ -256,7 +258,7 @@ def _try(
     except Exception as error:
         recording.readings.failures.append(error)
         raise
-    is_constant = rehearsal is None and all(x.is_known for x in inputs)
+    is_constant = rehearsal is None and step.is_pure and all(x.is_known for x in inputs)
     if is_constant:
         size = sum(leaf.nbytes for leaf in trees.leaves(result) if type(leaf) is np.ndarray and leaf.size > SMALL)
         is_constant = recording.constant_bytes + size <= _MOST_CONSTANT_BYTES
