@@ -344,3 +344,13 @@ def test_a_handler_that_ran_once_is_not_part_of_the_plan():
 
     calls = (0.0, 1.0), (2.0, 1.0), (2.0, 0.0), (2.0, 2.0)
     assert [inverse(np.full((1, 1), x), scale).item() for x, scale in calls] == [0, 0.5, 0, 0.25]
+
+
+def test_a_negative_exponent_outside_the_mask_is_no_error():
+    @nd.fuse
+    def powers(x):
+        y = np.power(3, x, out=np.zeros_like(x), where=x >= 0)
+        x[x > 0] = 2 ** x[x > 0]
+        return x + y
+
+    assert powers(np.array([-1, 0, 2])).tolist() == [-1, 1, 13]

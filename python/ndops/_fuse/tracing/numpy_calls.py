@@ -23,7 +23,7 @@ from . import composed, indexing, library_calls, ops, reductions, trees
 from .messages import OUTSIDE, public_name, unsupported
 from .recording import SMALL, Origin, Recording
 from .standins import READ_ONLY, ArrayTracer, NumberTracer, Tracer, is_array_tracer, is_number, is_tracer
-from .subscripts import Flat, Masked
+from .subscripts import Flat, Masked, exponent_where
 from .subscripts import get_item as get_item
 from .subscripts import set_item as set_item
 
@@ -105,6 +105,8 @@ def any_ufunc(tracer: Tracer, ufunc: np.ufunc, method: str, inputs: Sequence[Any
     if out is None:
         return leader.call_ufunc(ufunc, method, operands, options)
     where = options.pop("where", True) if len(out) == 1 and method == "__call__" else True
+    if where is not True and ufunc is np.power:
+        operands[1] = exponent_where(where, operands[1])
     result = leader.call_ufunc(ufunc, method, operands, options)
     if type(out[0]) is Masked:
         return out[0].take(result)

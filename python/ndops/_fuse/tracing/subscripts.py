@@ -46,13 +46,20 @@ def _with_known_masks(parts: Sequence[Any]) -> tuple[Any, ...]:
     return tuple([part.value("", "") if _is_mask(part) and is_tracer(part) else part for part in parts])
 
 
+def exponent_where(mask: Any, exponent: Any) -> Any:
+    """A negative integer power is an error, which an element that the mask leaves out must not raise."""
+    return np.where(mask, exponent, 0) if is_array_tracer(exponent) and exponent.dtype.kind == "i" else exponent
+
+
 class Masked(Tracer):
     """`x[mask]`, on its way to `y[mask] = ...`. It holds every element, and the assignment chooses."""
 
     precedence = 9
 
-    def __init__(self, whole: ArrayTracer, mask: tuple[Any, ...]) -> None:
+    def __init__(self, whole: ArrayTracer, mask: tuple[Any, ...], chosen: ArrayTracer) -> None:
+        """`mask` tells masks apart, and `chosen` has this one's elements."""
         self.recording, self.whole, self.mask, self.dtype = whole.recording, whole, mask, whole.dtype
+        self.chosen = chosen
 
     def passes_for(self) -> type:
         return np.ndarray
@@ -62,7 +69,10 @@ class Masked(Tracer):
         scalars = [is_number(x) or (is_array_tracer(x) and not x.ndim) for x in inputs]
         if method != "__call__" or ufunc.nout > 1 or ufunc.signature or not all(map(operator.or_, alike, scalars)):
             raise _refuse_mask()
-        return Masked(ufunc(*[x.whole if type(x) is Masked else x for x in inputs], **options), self.mask)
+        operands = [x.whole if type(x) is Masked else x for x in inputs]
+        if ufunc is np.power:
+            operands[1] = exponent_where(self.chosen, operands[1])
+        return Masked(ufunc(*operands, **options), self.mask, self.chosen)
 
     def take(self, result: Any) -> Masked:
         """As the `out` of a ufunc."""
@@ -92,7 +102,7 @@ def get_item(x: ArrayTracer, index: Any) -> Any:
     mask = parts[0]
     if len(parts) == 1 and is_array_tracer(mask) and _is_mask(mask) and mask.shape == x.shape:
         if mask.storage.origin is Origin.ARGUMENT:
-            return Masked(x.copied(), mask.content)
+            return Masked(x.copied(), mask.content, mask.copied())
     return library_calls.call(x.recording, operator.getitem, "indexing", (x, _with_known_masks(parts)), {})
 
 
