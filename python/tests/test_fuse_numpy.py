@@ -354,3 +354,16 @@ def test_a_negative_exponent_outside_the_mask_is_no_error():
         return x + y
 
     assert powers(np.array([-1, 0, 2])).tolist() == [-1, 1, 13]
+
+
+def test_the_bytes_of_a_swapped_array_are_not_passed_off_as_native():
+    x = np.arange(3, dtype=">i4")
+    for function in (
+        lambda x: x[1:].view("u1"),
+        lambda x: x.copy().view("u1"),
+        lambda x: (x + 1).astype(">i4").view("u1"),
+    ):
+        with pytest.raises(TypeError, match="native byte order"):
+            nd.fuse(function)(x)
+    for function in lambda x: x.astype("i4").view("u1"), lambda x: np.asarray(x + 1, ">i4"):
+        np.testing.assert_array_equal(nd.fuse(function)(x), function(x), strict=True)

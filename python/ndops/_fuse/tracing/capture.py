@@ -279,6 +279,7 @@ class Capture:
             )
         is_a_copy = elements is not source and not (isinstance(value, np.ndarray) and has_element_strides(value))
         storage = self.recording.take_in(elements, origin if elements.value.ndim else Origin.CAPTURED)
+        storage.is_swapped = isinstance(value, np.ndarray) and not value.dtype.isnative
         locked = (
             f"a {type(value).__name__} that is no NumPy array in native byte order and alignment" if is_a_copy else ""
         )

@@ -89,10 +89,14 @@ def array(
     x, order = ops.array_of(r, object), order or "K"
     wanted = x.dtype if dtype is None else native(np.dtype(dtype))
     fits = wanted == x.dtype and (order in "KAka" or indexing.is_contiguous(x.layout, order.upper()))
+    is_swapped = x.storage.is_swapped if dtype is None else not np.dtype(dtype).isnative
+    fits &= is_swapped == x.storage.is_swapped
     if copy is False and not fits:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
     if copy or not fits or x.is_scalar or not is_array_tracer(object):
         x = x.copied(wanted, order)
+        x.storage.is_swapped = is_swapped
+        x.declared = None if dtype is None or not is_swapped else np.dtype(dtype)
     elif type(x) is not ArrayTracer:
         x = x.viewed(x.layout)
     return x[(None,) * (ndmin - x.ndim)] if ndmin > x.ndim else x
@@ -108,10 +112,16 @@ def astype(
     x, wanted = ops.array_of(r, x), np.dtype(dtype)
     if wanted.name not in DTYPES or (casting != "unsafe" and not np.can_cast(x.dtype, wanted, casting)):  # type: ignore[arg-type]
         return NotImplemented
-    if not copy and wanted == x.dtype and (order in "KA" or indexing.is_contiguous(x.layout, order)):
+    if (
+        not copy
+        and wanted == x.dtype
+        and not x.storage.is_swapped
+        and (order in "KA" or indexing.is_contiguous(x.layout, order))
+    ):
         return x
     converted = x.copied(native(wanted), order, x.is_scalar)
     converted.declared = None if wanted.isnative else wanted
+    converted.storage.is_swapped = not wanted.isnative
     return converted
 
 

@@ -300,6 +300,8 @@ def method(x: ArrayTracer, name: str, args: Sequence[Any], kwargs: dict[str, Any
     if name in ("sort", "partition"):
         ops.check_writeable(x)
         return ops.assign(x, function(recording, getattr(np, name), (x, *args), kwargs))
+    if name == "view" and x.storage.is_swapped:
+        raise unsupported(".view of an array that is not in native byte order", "take the view before the call")
     if name in ("view", "astype", "choose"):
         return library_calls.call(recording, getattr(np.ndarray, name), f".{name}", (x, *args), kwargs)
     if name in ("resize", "setfield", "setflags", "byteswap") or x.storage.origin is Origin.ARGUMENT:

@@ -34,7 +34,7 @@ class Origin(enum.IntEnum):
 class Storage:
     """The memory of an array and its views. An assignment to all of it gives it a new buffer."""
 
-    __slots__ = ("buffer", "origin", "outside", "recipe", "version", "whole")
+    __slots__ = ("buffer", "is_swapped", "origin", "outside", "recipe", "version", "whole")
 
     def __init__(self, view: View, origin: Origin) -> None:
         self.buffer, self.origin = view.buffer, origin
@@ -42,6 +42,7 @@ class Storage:
         self.outside: Buffer | None = None  # the caller's memory, where the content belongs in the end
         self.recipe: Any = None  # the elementwise op that made the content, if one did, and what from
         self.version = 0
+        self.is_swapped = False  # whether the plain function has these elements in the other byte order
 
 
 class _Bytes:

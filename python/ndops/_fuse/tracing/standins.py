@@ -150,12 +150,15 @@ class ArrayTracer(Tracer):
         return ArrayTracer(self.recording, self.storage, layout, locked=self.locked)
 
     def copied(self, dtype: DType | None = None, order: Any = "K", is_scalar: bool = False) -> ArrayTracer:
+        is_swapped = self.storage.is_swapped and dtype is None and not is_scalar
         dtype = self.dtype if dtype is None else dtype
         view = fresh_view(self.shape, dtype, indexing.dimension_order(self.layout, order))
         if self.is_known and dtype == self.dtype and view[1:] == self.layout[1:]:
             return ArrayTracer.on(self.recording, self.current, Origin.CONSTANT, is_scalar)
         self.recording.copy(self.current, view)
-        return ArrayTracer.on(self.recording, view, self.storage.origin, is_scalar)
+        copy = ArrayTracer.on(self.recording, view, self.storage.origin, is_scalar)
+        copy.storage.is_swapped = is_swapped
+        return copy
 
     def passes_for(self) -> type:
         return self.dtype.type if self.is_scalar else np.ndarray
