@@ -367,3 +367,14 @@ def test_the_bytes_of_a_swapped_array_are_not_passed_off_as_native():
             nd.fuse(function)(x)
     for function in lambda x: x.astype("i4").view("u1"), lambda x: np.asarray(x + 1, ">i4"):
         np.testing.assert_array_equal(nd.fuse(function)(x), function(x), strict=True)
+
+
+def test_a_list_of_arrays_shows_what_was_assigned_to_them():
+    @nd.fuse
+    def advance(fields):
+        before = np.sum(fields, axis=0)
+        fields[0] += 1
+        return np.sum(fields, axis=0) - before
+
+    for _ in range(2):
+        assert advance([np.zeros(2), np.ones(2)]).tolist() == [1, 1]

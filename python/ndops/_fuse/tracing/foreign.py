@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..reads import Reading
-from . import numpy_calls, reductions, subscripts, trees
+from . import numpy_calls, ops, reductions, subscripts, trees
 from .messages import unsupported
 from .recording import Origin, Recording
 from .standins import ArrayTracer, Tracer, is_array_tracer
@@ -72,6 +72,13 @@ class ForeignTracer(ArrayTracer):
         return super().__getattr__(name)
 
 
+def _holds_arrays(sequence: Any) -> bool:
+    if not isinstance(sequence, list | tuple):
+        return False
+    kinds = {*map(type, sequence)} - {int, float}
+    return bool(kinds) and any(isinstance(item, np.ndarray) or _holds_arrays(item) for item in sequence)
+
+
 class SequenceTracer(Tracer):
     """A list that is an argument. As an operand it is an array, but its items keep their own types."""
 
@@ -83,6 +90,9 @@ class SequenceTracer(Tracer):
         return type(self.original.value)
 
     def as_array(self) -> ArrayTracer:
+        # A call converts the list before any step runs, which would miss assignments to the arrays in it.
+        if self.recording.written and self.recording.readings.guard(_holds_arrays, self.original):
+            return ops.array_of(self.recording, [*self])
         if self._array is None:
             self._array = self.recording.capture.array(self.original, Origin.ARGUMENT)
         return self._array
