@@ -378,3 +378,11 @@ def test_a_list_of_arrays_shows_what_was_assigned_to_them():
 
     for _ in range(2):
         assert advance([np.zeros(2), np.ones(2)]).tolist() == [1, 1]
+
+
+def test_a_shape_or_view_that_depends_on_values_is_never_that_of_the_trial():
+    x = np.arange(4).reshape(2, 2)
+    for function in lambda x: x * len(np.bincount(x[0] + 1)), lambda x: np.rot90(k=x.sum(), m=x):
+        with pytest.raises(TypeError, match="values"):
+            nd.fuse(function)(x)
+    check(lambda x, y: np.take(x, np.argmax(y[0]), axis=0))

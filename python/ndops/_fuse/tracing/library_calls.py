@@ -274,7 +274,7 @@ def _try(
 
     outcome = trees.mapped(described, result)
     # Where a view lies may depend on the values of integers, as in np.split.
-    steering = [x for x in inputs[1:] if x.dtype.kind in "biu" and not x.is_known] if trial.has_views else []
+    steering = [x for x in inputs if x.dtype.kind in "biu" and not x.is_known] if trial.has_views else []
     viewed = {leaf.content.number for leaf in trees.leaves(outcome) if type(getattr(leaf, "content", 0)) is _ViewOf}
     steering = [x for x in steering if not any(x is inputs[number] for number in viewed)]
     for x in steering:

@@ -250,7 +250,9 @@ def _trace(
         (tree,) = results.write([returned], out)
     _apply_effects(recording, history)
     recording.settle_all()
-    work = schedule(recording.steps, {*recording.written, *[result.view.buffer for result in results.all]})
+    # The function may have used only the shape of a call's result, and it is the call that checks that shape.
+    steps = [step._replace(kind=Kind.EFFECT) if step.kind is Kind.CALL else step for step in recording.steps]
+    work = schedule(steps, {*recording.written, *[result.view.buffer for result in results.all]})
     outside = [storage.buffer for storage in recording.outside]
     packed = plan.pack(work, recording.readings.all, results.all, _assembler(tree), outside, recording.written)
     return Traced(packed, tuple([reading.value for reading in recording.readings.all]), work, recording.volatile)
