@@ -294,3 +294,12 @@ def test_what_only_looks_constant():
     follows(lambda x: x * vectorized(np.arange(4.0)), change)
     for function in lambda x: x * record["a"], lambda x: x * Mode.FAST.rate(), lambda x: x * ufunc(2.0):
         follows(function, change, traced_anew=True)
+
+
+def test_attributes_that_a_function_gains():
+    def count():
+        count.calls = getattr(count, "calls", 0) + 1
+        return count.calls
+
+    fused = nd.fuse(lambda x: x * count())
+    assert [fused(X)[1] for _ in range(3)] == [1, 2, 3]

@@ -84,10 +84,12 @@ def _example(value: Any) -> Any:
 
 
 def _hasattr(value: Any, name: str, /) -> bool:
-    return hasattr(_example(value), name)
+    return _getattr(_example(value), name, MISSING) is not MISSING
 
 
 def _getattr(value: Any, name: str, /, *default: Any) -> Any:
+    if type(value) is types.FunctionType and type(value.__globals__) is _Globals and not hasattr(value, name):
+        value.__globals__.capture.recording.go_volatile(f"it asks a function for the attribute {name}")
     example = _example(value)
     return getattr(value if example is value or hasattr(example, name) else example, name, *default)
 
@@ -354,6 +356,8 @@ class Capture:
         for name in "__defaults__", "__kwdefaults__", "__dict__":
             if getattr(function, name):
                 setattr(copy, name, self._part(source, name, Origin.CAPTURED))
+        if not function.__dict__:
+            self.effects.watch(function.__dict__, copy.__dict__, [None])
         return copy
 
     def _import(self, name: str, scope: Any = None, _: Any = None, names: Any = (), level: int = 0) -> Any:

@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
-
 refusals: ContextVar[list[Exception]] = ContextVar("refusals")  # those of the trace that is under way
 
 
