@@ -116,7 +116,7 @@ def test_lines_of_one_element(isa, dtype):
     assert same_bits(values, x) and same_bits(indices, np.zeros(x.shape, np.int64))
 
 
-@pytest.mark.parametrize("length", [2, 5, 232, 4095, 4096])
+@pytest.mark.parametrize("length", [1, 2, 5, 232, 4095, 4096])
 def test_complex_sums_along_short_runs(isa, length):
     x = whole_numbers((70_000 // length, 2 * length), "f8", np.random.default_rng(length)).view("c16")
     for z, axis in (x, 1), (x.T, 0), (x, 0):

@@ -17,7 +17,8 @@ import (
 // they lie along one more dimension of out, the last.
 func (p *Program) Reduce(o *Op, inputs []Value, axes tad.Axes, out Array) error {
 	p.Fail(out.CheckOutput("z"))
-	sumsFloats := o.Is(op.Componentwise) && op.KindOf(p.DType(inputs[0])) == op.KindFloat && op.KindOf(out.DType) == op.KindFloat
+	kind := op.KindOf(out.DType)
+	sumsFloats := o.Is(op.Componentwise) && kind >= op.KindFloat && op.KindOf(p.DType(inputs[0])) == kind
 	if (o.Is(op.Picks) || sumsFloats) && p.elementsAlong(axes) == 1 {
 		return p.reduceSingles(o, inputs[0], axes, out)
 	}
