@@ -55,7 +55,7 @@ func (f *folder) plan(axes tad.Axes) error {
 	if err := f.startLoop(shape, axes); err != nil {
 		return err
 	}
-	if f.op.Is(op.Componentwise) && !f.hasShortRuns(axes) && f.splitComplex() {
+	if f.op.Is(op.Componentwise) && !f.reducesRuns(axes) && f.splitComplex() {
 		f.reducer = f.op.Reducers[op.Real(f.signature.Compute)]
 		f.sinks[0].compute = op.Real(f.signature.Compute)
 	}
@@ -64,12 +64,13 @@ func (f *folder) plan(axes tad.Axes) error {
 	return nil
 }
 
-// hasShortRuns reports whether the first input's TADs lie in runs that are too short to be folded as rows of two parts.
-func (f *folder) hasShortRuns(axes tad.Axes) bool {
+// reducesRuns reports whether the first input's TADs lie in runs. The complex kernels fold those quicker than real
+// ones would as rows of two parts.
+func (f *folder) reducesRuns(axes tad.Axes) bool {
 	x := &f.operands[0]
 	for dim, length := range x.Shape {
 		if length > 1 && ints.Abs(x.Strides[dim]) == 1 {
-			return axes.Has(len(f.shape)-len(x.Shape)+dim) && f.tadLength < 2*smallPlane
+			return axes.Has(len(f.shape)-len(x.Shape)+dim)
 		}
 	}
 	return false
