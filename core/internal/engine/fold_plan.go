@@ -70,7 +70,7 @@ func (f *folder) reducesRuns(axes tad.Axes) bool {
 	x := &f.operands[0]
 	for dim, length := range x.Shape {
 		if length > 1 && ints.Abs(x.Strides[dim]) == 1 {
-			return axes.Has(len(f.shape)-len(x.Shape)+dim)
+			return axes.Has(len(f.shape) - len(x.Shape) + dim)
 		}
 	}
 	return false
