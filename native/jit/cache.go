@@ -101,7 +101,8 @@ func Find(call *pool.Call, steps []Step, work int) *Loop {
 	compiling.Lock()
 	defer compiling.Unlock()
 	l, due := lookUp(k, Worthwhile) // another caller may have come first
-	if due {
+	// Compiling fills the Go heap. The runtime aborts if it then has no room to grow that, or for its collector's threads.
+	if due && host.RoomForThreads(2) {
 		var err error
 		call.InDefaultMode(func() { l, err = compile(call.ISA.Target(), steps) })
 		if errors.Is(err, os.ErrPermission) {

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import resource
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 
 import ndops as nd
 
-from .support import finish, isolated, libc, start
+from .support import finish, isolated, libc, process_status, start
 
 pytestmark = pytest.mark.skipif(nd.env.isa == "portable", reason="the portable table does not compile")
 
@@ -64,6 +65,17 @@ def test_a_small_map_is_compiled_when_it_comes_again_and_a_large_one_at_once():
     assert works(chain(2)) and code_bytes() == 0
     assert works(chain(2)) and (written := code_bytes()) > 0
     assert not nd.fuse(chain(3))(np.ones(1 << 19)).any() and code_bytes() > written
+
+
+@isolated
+def test_nothing_is_compiled_while_address_space_is_short():
+    fused = nd.fuse(lambda x: x * x + 1)
+    with nd.threads(1):
+        assert (fused(X) == X * X + 1).all()  # it imports the tracer, and is not yet compiled
+        resource.setrlimit(resource.RLIMIT_AS, ((process_status("VmSize") + 8 * 1024) * 1024, -1))
+        assert all((fused(X) == X * X + 1).all() for _ in range(3)) and code_bytes() == 0
+    resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+    assert not nd.fuse(chain(3))(np.ones(1 << 19)).any() and code_bytes() > 0
 
 
 @isolated

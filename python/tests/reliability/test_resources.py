@@ -11,7 +11,7 @@ import pytest
 import ndops as nd
 
 from .calls import CALLS, cases
-from .support import isolated, process_status, sized
+from .support import finish, isolated, process_status, sized, start
 
 
 def usage():
@@ -85,14 +85,27 @@ def test_ten_times_the_input_needs_no_more_scratch_space(threads):
     assert not grown, grown
 
 
-@isolated
 def test_every_family_survives_a_full_address_space():
+    """It is a stated limit that the Go runtime aborts if it needs room for itself.
+
+    So its collector is off. Its bookkeeping still needs a new block in a few runs of a hundred, and those are repeated.
+    """
+    for tries_left in 2, 1, 0:
+        try:
+            finish(start(run_in_a_full_address_space, GOGC="off"))
+            return
+        except AssertionError as error:
+            if not tries_left or "runtime.persistentalloc" not in str(error):
+                raise
+
+
+def run_in_a_full_address_space():
     """The pool has not started yet, so the calls below also ask for threads that there is no room for."""
     with nd.threads(1):
         work = cases(300, 33)
         operands = {name: case.operands() for name, case in work.items()}
-        for case in cases(2, 2).values():
-            case.check()  # Python's own imports
+        for name, case in work.items():
+            case.check(operands[name])  # Python's own imports, and the jobs that Go recycles
     outcomes = set()
     for spare in (0, 1, 4, 12):
         resource.setrlimit(resource.RLIMIT_AS, ((process_status("VmSize") + spare * 1024) * 1024, -1))
